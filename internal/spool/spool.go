@@ -1,0 +1,145 @@
+// Package spool keeps rows for reading again in any order: in memory while they are few,
+// and in a private temporary file beyond that. The rows hold no pointers while they wait,
+// so they cost the garbage collector nothing.
+package spool
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"os"
+	"unsafe"
+
+	"eim/internal/value"
+)
+
+const (
+	blockBits = 20
+	blockSize = 1 << blockBits
+	// firstBlock keeps a small job small. Blocks double until they reach blockSize.
+	firstBlock = 1 << 14
+	// usualRow is read from the file at a guess, which saves a second read for most rows.
+	usualRow   = 256
+	headerSize = 4
+)
+
+// Ref finds a row again. It is below 1<<RefBits.
+type Ref uint64
+
+// RefBits is the number of bits that a Ref uses.
+const RefBits = 40
+
+const inFile Ref = 1 << (RefBits - 1)
+
+// Spool is an append-only list of rows. Reads may run at once, but not beside Append.
+type Spool struct {
+	// room is the memory left for blocks.
+	room   int
+	blocks [][]byte
+
+	file    *os.File
+	written int64
+	pending []byte
+	scratch []byte
+}
+
+// New returns a spool that holds about memory bytes before it turns to a file.
+func New(memory int) *Spool { return &Spool{room: memory} }
+
+// Append stores a copy of row.
+func (s *Spool) Append(row value.Row) (Ref, error) {
+	s.scratch = value.AppendRow(s.scratch[:0], row)
+	if block := s.blockFor(len(s.scratch)); block >= 0 {
+		ref := Ref(block<<blockBits | len(s.blocks[block]))
+		s.blocks[block] = append(s.blocks[block], s.scratch...)
+		return ref, nil
+	}
+	ref := inFile | Ref(s.written+int64(len(s.pending)))
+	s.pending = binary.LittleEndian.AppendUint32(s.pending, uint32(len(s.scratch)))
+	s.pending = append(s.pending, s.scratch...)
+	if len(s.pending) < blockSize {
+		return ref, nil
+	}
+	return ref, s.flush()
+}
+
+// blockFor returns a block with room for size bytes, or -1 when memory is used up.
+func (s *Spool) blockFor(size int) int {
+	last := len(s.blocks) - 1
+	if last >= 0 && len(s.blocks[last])+size < cap(s.blocks[last]) {
+		return last
+	}
+	capacity := max(size, firstBlock<<min(len(s.blocks), 6))
+	if capacity > s.room {
+		return -1
+	}
+	s.room -= capacity
+	s.blocks = append(s.blocks, make([]byte, 0, capacity))
+	return last + 1
+}
+
+func (s *Spool) flush() error {
+	if s.file == nil {
+		file, err := os.CreateTemp("", "eim-spool-")
+		if err != nil {
+			return fmt.Errorf("cannot keep rows in a temporary file: %w", err)
+		}
+		s.file = file
+		// Unlinked now, the file cannot outlive a kill. Windows refuses, so Close tries again.
+		_ = os.Remove(file.Name())
+	}
+	if _, err := s.file.Write(s.pending); err != nil {
+		return fmt.Errorf("cannot keep rows in a temporary file: %w", err)
+	}
+	s.written += int64(len(s.pending))
+	s.pending = s.pending[:0]
+	return nil
+}
+
+// Read fills row with the first len(row) values of a stored row.
+func (s *Spool) Read(ref Ref, row value.Row) error {
+	var data []byte
+	if ref&inFile == 0 {
+		data = s.blocks[ref>>blockBits][ref&(blockSize-1):]
+	} else {
+		var err error
+		if data, err = s.readFile(int64(ref &^ inFile)); err != nil {
+			return fmt.Errorf("cannot read rows back from a temporary file: %w", err)
+		}
+	}
+	// Stored bytes never change, so the values can share them.
+	_, err := value.DecodeRow(unsafe.String(unsafe.SliceData(data), len(data)), row)
+	return err
+}
+
+func (s *Spool) readFile(offset int64) ([]byte, error) {
+	if offset >= s.written {
+		data := s.pending[offset-s.written:]
+		return append([]byte(nil), data[headerSize:headerSize+binary.LittleEndian.Uint32(data)]...), nil
+	}
+	var guess [usualRow]byte
+	start := guess[:min(usualRow, s.written-offset)]
+	if _, err := s.file.ReadAt(start, offset); err != nil {
+		return nil, err
+	}
+	data := make([]byte, binary.LittleEndian.Uint32(start))
+	if n := copy(data, start[headerSize:]); n < len(data) {
+		if _, err := s.file.ReadAt(data[n:], offset+int64(len(start))); err != nil {
+			return nil, err
+		}
+	}
+	return data, nil
+}
+
+// Close removes the temporary file.
+func (s *Spool) Close() error {
+	if s.file == nil {
+		return nil
+	}
+	err := s.file.Close()
+	if failure := os.Remove(s.file.Name()); !errors.Is(failure, os.ErrNotExist) {
+		err = errors.Join(err, failure)
+	}
+	s.file = nil
+	return err
+}

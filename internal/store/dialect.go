@@ -1,0 +1,33 @@
+package store
+
+import (
+	"eim/internal/model"
+	"eim/internal/value"
+)
+
+// Product names a database system.
+type Product string
+
+// The products.
+const (
+	PostgreSQL Product = "PostgreSQL"
+	SQLite     Product = "SQLite"
+)
+
+// Dialect spells SQL for one database.
+type Dialect interface {
+	Product() Product
+	// Table is the table's quoted name, with its schema where it needs one.
+	Table(t *model.Table) string
+	// Column is the column's quoted name, unqualified.
+	Column(c *model.Column) string
+	// Literal spells a canonical value so that it compares rightly with a column of its type.
+	Literal(v value.Value, t value.Type) string
+
+	// CreateTable returns the statement that creates a table with its primary key and defaults.
+	CreateTable(t *model.Table) string
+	// AddColumn returns the statement that adds a column to a table that may hold rows.
+	AddColumn(c *model.Column) string
+	// CreateIndex returns the statement that creates an index unless it exists.
+	CreateIndex(i model.Index) string
+}
