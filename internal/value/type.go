@@ -81,5 +81,8 @@ func (t Type) String() string {
 
 // Equal reports whether two spellings are the same value of this type.
 func (t Type) Equal(a, b Value) bool {
+	if t.Kind == KindJSON {
+		return a == b || sameJSON(a, b)
+	}
 	return a == b || t.Kind != KindText && t.Normal(a) == t.Normal(b)
 }
