@@ -85,6 +85,9 @@ func (t Type) Parse(text Value, f Format) (Value, error) {
 // Normal returns the canonical spelling of a stored value, or the value itself if it does
 // not fit the type.
 func (t Type) Normal(stored Value) Value {
+	if len(stored) > 1 && stored[0] == Misfit[0] {
+		stored = stored[1:]
+	}
 	if t.Kind == KindText {
 		return stored
 	}

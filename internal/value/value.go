@@ -2,6 +2,8 @@
 // databases share: text in a canonical spelling, with a type that says how to read it.
 package value
 
+import "strings"
+
 // Value is one cell. Its spellings are those that PostgreSQL reads, so a value needs no
 // conversion on its way to either database:
 //
@@ -20,7 +22,7 @@ package value
 // undo can put it back exactly. Type.Normal gives its canonical spelling.
 type Value string
 
-// Empty and Unset are not valid UTF-8, so no text from a file can be mistaken for them.
+// Empty, Unset and Misfit are not valid UTF-8, so no text from a file can be mistaken for them.
 const (
 	// Null is SQL's NULL, and an empty cell.
 	Null Value = ""
@@ -29,6 +31,9 @@ const (
 	// Unset is a column that was not mentioned: in a batch, one that the file lacks; in an
 	// insert, one that the database fills.
 	Unset Value = "\xfe"
+	// Misfit starts a value that SQLite holds in another class than its spelling suggests,
+	// such as the text '5' in a column without a type, so that undo can put it back exactly.
+	Misfit Value = "\xfd"
 )
 
 // Text returns s as a value that is not NULL.
@@ -47,7 +52,7 @@ func (v Value) String() string {
 	if v == Empty || v == Unset {
 		return ""
 	}
-	return string(v)
+	return strings.TrimPrefix(string(v), string(Misfit))
 }
 
 // Row is a list of values, in the order of some list of columns.

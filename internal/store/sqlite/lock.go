@@ -1,0 +1,58 @@
+package sqlite
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"eim/internal/store"
+)
+
+// Lock takes one lock for the whole database, which has only one writer anyway. Its file
+// stays, since removing it would let two tasks lock two files of one name.
+func (d *db) Lock(ctx context.Context, locks store.Locks, waiting func(holder string)) (func(), error) {
+	if len(locks.Write)+len(locks.Read) == 0 {
+		return func() {}, nil
+	}
+	info, err := os.Stat(d.path)
+	if err != nil {
+		return nil, err
+	}
+	file := flock.New(d.path+"-lock", flock.SetPermissions(info.Mode().Perm()|0o200))
+	try := file.TryLock
+	if len(locks.Write) == 0 {
+		try = file.TryRLock
+	}
+	for {
+		held, err := try()
+		if err != nil {
+			return nil, fmt.Errorf("cannot lock the database: %w", err)
+		}
+		if held {
+			// The note only serves a message, so the lock is good without it.
+			_ = os.WriteFile(file.Path(), []byte(strconv.Itoa(os.Getpid())), 0o600)
+			return func() { _ = file.Unlock() }, nil
+		}
+		if waiting != nil {
+			waiting(holder(file.Path()))
+			waiting = nil
+		}
+		select {
+		case <-time.After(20 * time.Millisecond):
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
+}
+
+func holder(path string) string {
+	note, _ := os.ReadFile(path)
+	if id, err := strconv.Atoi(string(note)); err == nil {
+		return fmt.Sprintf("process %d", id)
+	}
+	return "another process"
+}

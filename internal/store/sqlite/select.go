@@ -1,0 +1,204 @@
+package sqlite
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	lib "modernc.org/sqlite/lib"
+
+	"eim/internal/model"
+	"eim/internal/store"
+	"eim/internal/value"
+)
+
+// mostParameters is SQLite's limit for one statement. Statements that find rows by key take
+// that many, because each scans the table if no index helps.
+const mostParameters = lib.SQLITE_MAX_VARIABLE_NUMBER
+
+func (t *tx) Select(ctx context.Context, q store.Select, each store.Each) error {
+	return t.do(ctx, func() error {
+		_, err := t.read(q, each)
+		return err
+	})
+}
+
+func (t *tx) read(q store.Select, each store.Each) (int64, error) {
+	codecs, err := t.codecs(q.Columns)
+	if err != nil {
+		return 0, err
+	}
+	var results []string
+	for _, c := range q.Columns {
+		results = append(results, qualified(c))
+	}
+	for _, expression := range q.Computed {
+		results, codecs = append(results, enclose(expression)), append(codecs, codec{})
+	}
+	if len(results) == 0 {
+		results = []string{"NULL"}
+	}
+	sql := "SELECT " + strings.Join(results, ", ") + " FROM " + quote(q.Table.Name) + " WHERE 1"
+	if q.Where != "" {
+		sql += " AND " + enclose(q.Where)
+	}
+	if len(q.By) > 0 {
+		return t.byKeys(sql+" AND ", q.By, q.Keys, codecs, each)
+	}
+	if len(q.OrderBy) > 0 {
+		sql += " ORDER BY " + list(q.OrderBy, func(c *model.Column) string { return qualified(c) + " COLLATE BINARY NULLS LAST" })
+	}
+	if q.Limit > 0 {
+		sql += " LIMIT " + strconv.Itoa(q.Limit)
+	}
+	s, err := t.conn.prepare(sql)
+	if err != nil {
+		return 0, err
+	}
+	return s.run(codecs, each)
+}
+
+// enclose keeps an expression whole, even one that ends in a comment.
+func enclose(expression string) string { return "(" + expression + "\n)" }
+
+// byKeys ends sql with a condition that finds keys, runs it, and returns the number of rows.
+func (t *tx) byKeys(sql string, by []*model.Column, keys []value.Row, results []codec, each store.Each) (int64, error) {
+	codecs, err := t.codecs(by)
+	if err != nil {
+		return 0, err
+	}
+	var total int64
+	for _, group := range groupByNulls(withMisfits(keys, codecs)) {
+		for chunk := range slices.Chunk(group, mostParameters/len(by)) {
+			s, err := t.conn.prepare(sql + matching(by, chunk))
+			if err != nil {
+				return 0, err
+			}
+			if err := bindKeys(s, codecs, chunk); err != nil {
+				return 0, err
+			}
+			count, err := s.run(results, each)
+			if err != nil {
+				return 0, err
+			}
+			total += count
+		}
+	}
+	return total, nil
+}
+
+func bindKeys(s *stmt, codecs []codec, keys []value.Row) error {
+	var at int32
+	for _, key := range keys {
+		for i := range codecs {
+			if key[i] == value.Null {
+				continue
+			}
+			at++
+			err := s.bind(at, &codecs[i], key[i])
+			if store.Recoverable(err) {
+				// What a column cannot hold matches nothing in it.
+				err = s.bind(at, &codecs[i], value.Null)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// withMisfits adds the other reading of each key part for a column without affinity, in
+// which 5 and '5' differ but are spelt alike.
+func withMisfits(keys []value.Row, codecs []codec) []value.Row {
+	for i, c := range codecs {
+		if !c.adopted || c.affinity != noAffinity || c.kind == value.KindBinary {
+			continue
+		}
+		keys = slices.Clip(keys)
+		for _, key := range keys {
+			if _, isNumber := c.parseNumber(string(key[i])); isNumber {
+				other := slices.Clone(key)
+				other[i] = value.Misfit + key[i]
+				keys = append(keys, other)
+			}
+		}
+	}
+	return keys
+}
+
+// groupByNulls gathers the keys that are NULL in the same parts, as IN never matches NULL.
+func groupByNulls(keys []value.Row) [][]value.Row {
+	var groups [][]value.Row
+	alike := func(a, b value.Value) bool { return (a == value.Null) == (b == value.Null) }
+	for _, key := range keys {
+		at := slices.IndexFunc(groups, func(group []value.Row) bool { return slices.EqualFunc(group[0], key, alike) })
+		if at < 0 {
+			at, groups = len(groups), append(groups, nil)
+		}
+		groups[at] = append(groups[at], key)
+	}
+	return groups
+}
+
+// matching spells the condition for a group of keys. With IN, SQLite reads no row twice,
+// whether it finds a good index, a poor one or none.
+func matching(by []*model.Column, keys []value.Row) string {
+	if needsKeyExpressions(by) {
+		return matchingUserKey(by, keys)
+	}
+	var conditions []string
+	var given []*model.Column
+	for i, c := range by {
+		if keys[0][i] == value.Null {
+			conditions = append(conditions, qualified(c)+" IS NULL")
+			continue
+		}
+		given = append(given, c)
+		if !c.Required {
+			// SQLite does not see that IN implies the condition of a sparse index.
+			conditions = append(conditions, qualified(c)+" IS NOT NULL")
+		}
+	}
+	if len(given) > 0 {
+		conditions = append(conditions, fmt.Sprintf("(%s) IN (SELECT * FROM (%s))", list(given, qualified), values(parameters(len(given)), len(keys))))
+	}
+	return strings.Join(conditions, " AND ")
+}
+
+// needsKeyExpressions reports whether by is best served by the index that eim made on the
+// user key, and that index holds an expression in place of an optional part.
+func needsKeyExpressions(by []*model.Column) bool {
+	table := by[0].Table
+	prefix := table.Key[:min(len(by), len(table.Key))]
+	return !table.Adopted && len(table.ID) > 0 &&
+		slices.ContainsFunc(prefix, func(c *model.Column) bool { return !c.Required }) &&
+		!slices.ContainsFunc(prefix, func(c *model.Column) bool { return !slices.Contains(by, c) })
+}
+
+// matchingUserKey uses a join, as IN over several columns cannot search by an expression.
+func matchingUserKey(by []*model.Column, keys []value.Row) string {
+	table := by[0].Table
+	cells, conditions := parameters(len(by)), make([]string, len(by))
+	for i, c := range by {
+		if keys[0][i] == value.Null {
+			cells[i] = "NULL"
+		}
+		stored, given := qualified(c), fmt.Sprintf("eim_key.column%d", i+1)
+		if !c.Required {
+			stored, given = neverNull(stored, c), neverNull(given, c)
+		}
+		conditions[i] = stored + " = " + given
+	}
+	return fmt.Sprintf("(%[1]s) IN (SELECT %[1]s FROM (%s) AS eim_key CROSS JOIN %s ON %s)",
+		list(table.ID, qualified), values(cells, len(keys)), quote(table.Name), strings.Join(conditions, " AND "))
+}
+
+func parameters(count int) []string { return slices.Repeat([]string{"?"}, count) }
+
+func values(cells []string, rows int) string {
+	row := "(" + strings.Join(cells, ",") + ")"
+	return "VALUES " + strings.Repeat(row+",", rows-1) + row
+}
