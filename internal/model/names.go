@@ -1,0 +1,125 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"eim/internal/suggest"
+)
+
+// nameSet holds names as headers match them: whatever their case, spaces and underscores.
+type nameSet map[string]bool
+
+func (s nameSet) add(name string)      { s[suggest.Fold(name)] = true }
+func (s nameSet) has(name string) bool { return s[suggest.Fold(name)] }
+
+// unique returns name, with a number if it needs one to be new.
+func (s nameSet) unique(name string) string {
+	candidate := shorten(name)
+	for n := 2; s.has(candidate); n++ {
+		candidate = shorten(name + "_" + strconv.Itoa(n))
+	}
+	return candidate
+}
+
+// snake spells any name in upper case with underscores: UnitPrice is UNIT_PRICE.
+func snake(name string) string {
+	var b strings.Builder
+	last := '_'
+	for _, r := range name {
+		if !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) {
+			r = '_'
+		}
+		if unicode.IsUpper(r) && unicode.IsLower(last) {
+			b.WriteByte('_')
+		}
+		if r != '_' || last != '_' {
+			b.WriteRune(unicode.ToUpper(r))
+		}
+		last = r
+	}
+	return cmp.Or(strings.TrimSuffix(b.String(), "_"), "UNNAMED")
+}
+
+// withoutID drops the last word of a name if it is "id", in any spelling.
+func withoutID(name string) string {
+	if cut := len(name) - len("id"); strings.HasSuffix(snake(name), "_ID") && strings.EqualFold(name[cut:], "id") {
+		return strings.TrimRight(name[:cut], "_ -")
+	}
+	return name
+}
+
+// label is what people call the record that a reference names: AlbumId names an Album.
+func (r *Reference) label() string {
+	if name := r.Columns[0].Name; len(r.Columns) == 1 && snake(name) != "ID" {
+		return withoutID(name)
+	}
+	if r.Target == r.Table || slices.ContainsFunc(r.Table.References, func(o *Reference) bool { return o != r && o.Target == r.Target }) {
+		return r.Name
+	}
+	return r.Target.LocalName()
+}
+
+// path leads from a mapping, through references, to a table whose key the fields spell out.
+type path struct {
+	// stem starts the names of the fields.
+	stem string
+	// dotted are the ways to write the path in a header, such as Album.Artist.
+	dotted []string
+	hops   []*Reference
+}
+
+// through extends the path by one reference.
+func (p path) through(r *Reference) path {
+	labels := []string{r.label()}
+	if table := r.Target.LocalName(); r.Target.Adopted && !sameName(table, labels[0]) {
+		labels = append(labels, table)
+	}
+	next := path{stem: p.stem + snake(labels[0]), dotted: labels, hops: append(slices.Clip(p.hops), r)}
+	if len(p.hops) > 0 {
+		next.stem, next.dotted = p.name(labels[0]), p.headers(labels[0])
+	}
+	return next
+}
+
+// name joins the stem and a part of the last table's key without repeating a word: an
+// artist's ArtistName is ARTIST_NAME, and the code of a COUNTRY_CODE is just that.
+func (p path) name(part string) string {
+	last := p.hops[len(p.hops)-1]
+	part = snake(part)
+	for _, repeated := range []string{last.label(), last.Target.LocalName()} {
+		part = strings.TrimPrefix(part, snake(repeated)+"_")
+	}
+	if strings.HasSuffix("_"+p.stem, "_"+part) {
+		return p.stem
+	}
+	return p.stem + "_" + part
+}
+
+func (p path) headers(part string) []string {
+	return namesOf(p.dotted, func(start string) string { return start + "." + part })
+}
+
+// keyField proposes the name and the aliases of the field for a key column at the path's end.
+func (p path) keyField(c *Column) (name string, aliases []string) {
+	name, aliases = p.name(c.Name), p.headers(c.Name)
+	if len(c.Table.Key) > 1 {
+		return name, aliases
+	}
+	aliases = append(aliases, p.dotted...)
+	if r := p.hops[0]; len(p.hops) == 1 && r.To[0] == c {
+		aliases = append(aliases, r.Columns[0].Name)
+	}
+	if suffix := c.Table.IDSuffix[0]; suffix != "" && strings.HasSuffix("_"+p.stem, suffix) {
+		name = p.stem
+	}
+	return name, aliases
+}
+
+// idName names the id field beside a key's field: ACCNT_BI for ACCNT_BU.
+func idName(keyField string, suffix [2]string) string {
+	return strings.TrimPrefix(strings.TrimSuffix("_"+keyField, suffix[0])+suffix[1], "_")
+}

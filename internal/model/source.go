@@ -1,0 +1,67 @@
+package model
+
+import (
+	"embed"
+	"io/fs"
+	"slices"
+	"sync"
+)
+
+// Source is the text of one model file.
+type Source struct {
+	Name string
+	Text []byte
+}
+
+//go:embed crm/*.yaml
+var crmFiles embed.FS
+
+// BuiltIn returns the files of the CRM model.
+func BuiltIn() []Source {
+	names, _ := fs.Glob(crmFiles, "crm/*.yaml") // Neither call can fail on embedded files.
+	sources := make([]Source, len(names))
+	for i, name := range names {
+		text, _ := crmFiles.ReadFile(name)
+		sources[i] = Source{Name: name, Text: text}
+	}
+	return sources
+}
+
+// Sources returns what to compile for a user's files: the CRM model when there are none, the
+// CRM model and then the files when one of them extends it, and otherwise the files alone.
+func Sources(user ...Source) (sources []Source, err error) {
+	defer catch(&err)
+	if len(user) == 0 || slices.ContainsFunc(readFiles(user), func(f *file) bool { return f.Extends.given() }) {
+		return append(BuiltIn(), user...), nil
+	}
+	return user, nil
+}
+
+// CRM returns the built-in model. Its callers share it.
+var CRM = sync.OnceValue(func() *Model {
+	m, err := Compile(BuiltIn()...)
+	if err != nil {
+		panic(err)
+	}
+	return m
+})
+
+// hasBuiltIn goes by names, so that it knows the files that another version of eim stored.
+func hasBuiltIn(sources []Source) bool {
+	return slices.ContainsFunc(sources, func(s Source) bool { return s.Name == "crm/party.yaml" })
+}
+
+func readFiles(sources []Source) []*file {
+	files := make([]*file, len(sources))
+	for i, source := range sources {
+		root, err := parse(source)
+		if err != nil {
+			panic(err)
+		}
+		files[i] = readFile(root)
+		if base := files[i].Extends; base.given() && base.text != "crm" {
+			base.fail("a model file can extend only crm, not %s", base)
+		}
+	}
+	return files
+}
