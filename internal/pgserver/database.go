@@ -1,0 +1,42 @@
+package pgserver
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/url"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// NewDatabase creates an empty database on the server at serverURL, and returns its URL.
+func NewDatabase(ctx context.Context, serverURL string) (location string, drop func() error, err error) {
+	u, err := url.Parse(serverURL)
+	if err != nil {
+		return "", nil, errors.New("the server's URL is not valid")
+	}
+	name := "eim_" + strings.ToLower(rand.Text())
+	if err := Exec(ctx, serverURL, "CREATE DATABASE "+name+" TEMPLATE template0"); err != nil {
+		return "", nil, err
+	}
+	u.Path = "/" + name
+	return u.String(), func() error {
+		return Exec(context.WithoutCancel(ctx), serverURL, "DROP DATABASE "+name+" WITH (FORCE)")
+	}, nil
+}
+
+// Exec runs scripts one after another on a connection of their own, outside any transaction.
+func Exec(ctx context.Context, location string, scripts ...string) error {
+	conn, err := pgconn.Connect(ctx, location)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	for _, script := range scripts {
+		if err := conn.Exec(ctx, script).Close(); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+package postgres
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"eim/internal/model"
+	"eim/internal/store"
+	"eim/internal/value"
+)
+
+type dialect struct{ schema string }
+
+func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
+
+// literal spells text so that it means the same whatever standard_conforming_strings says.
+func literal(text string) string {
+	quoted := "'" + strings.ReplaceAll(text, "'", "''") + "'"
+	if strings.Contains(text, `\`) {
+		return "E" + strings.ReplaceAll(quoted, `\`, `\\`)
+	}
+	return quoted
+}
+
+// stored is a name as the catalogue has it. Lower case is what an unquoted name finds.
+func stored(t *model.Table, name string) string {
+	if t.Adopted {
+		return name
+	}
+	return strings.ToLower(name)
+}
+
+func tableName(t *model.Table) string   { return stored(t, t.LocalName()) }
+func columnName(c *model.Column) string { return stored(c.Table, c.Name) }
+
+// list joins the spellings of items with commas.
+func list[T any](items []T, spell func(T) string) string {
+	parts := make([]string, len(items))
+	for i, item := range items {
+		parts[i] = spell(item)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (dialect) Product() store.Product { return store.PostgreSQL }
+
+func (d dialect) Table(t *model.Table) string {
+	if schema := cmp.Or(t.Schema, d.schema); schema != "" {
+		return quote(schema) + "." + quote(tableName(t))
+	}
+	return quote(tableName(t))
+}
+
+func (dialect) Column(c *model.Column) string { return quote(columnName(c)) }
+
+func (d dialect) qualified(c *model.Column) string { return d.Table(c.Table) + "." + d.Column(c) }
+
+// Literal leaves the type to the server, which takes that of the column beside it.
+func (dialect) Literal(v value.Value, _ value.Type) string {
+	if !v.Given() {
+		return "NULL"
+	}
+	return literal(v.String())
+}
+
+func (d dialect) CreateTable(t *model.Table) string {
+	body := list(t.Columns, d.define)
+	if len(t.ID) > 0 {
+		body += ", PRIMARY KEY (" + list(t.ID, d.Column) + ")"
+	}
+	return fmt.Sprintf("CREATE TABLE %s (%s)", d.Table(t), body)
+}
+
+func (d dialect) AddColumn(c *model.Column) string {
+	added := *c
+	// The rows that are there have no value for it.
+	added.Required = c.Required && d.defaultOf(c) != ""
+	return fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", d.Table(c.Table), d.define(&added))
+}
+
+func (d dialect) CreateIndex(i model.Index) string {
+	table, kind := i.Columns[0].Table, "INDEX"
+	if i.Unique {
+		kind = "UNIQUE INDEX"
+	}
+	sql := fmt.Sprintf("CREATE %s IF NOT EXISTS %s ON %s (%s)", kind, quote(stored(table, i.Name)), d.Table(table), list(i.Columns, d.Column))
+	if i.NullsEqual {
+		sql += " NULLS NOT DISTINCT"
+	}
+	if i.Sparse {
+		sql += " WHERE " + d.Column(i.Columns[0]) + " IS NOT NULL"
+	}
+	return sql
+}
+
+func (d dialect) define(c *model.Column) string {
+	sql := d.Column(c) + " " + cmp.Or(c.Native, nativeType(c.Type))
+	if c.Native == "" && isText(c) && identifies(c) {
+		sql += ` COLLATE "C"`
+	}
+	if c.Required {
+		sql += " NOT NULL"
+	}
+	if expression := d.defaultOf(c); expression != "" {
+		sql += " DEFAULT " + expression
+	}
+	return sql
+}
+
+func (d dialect) defaultOf(c *model.Column) string {
+	switch {
+	case c.Default.Given():
+		return d.Literal(c.Default, c.Type)
+	case c.Filled && c.Type.Kind == value.KindTimestamp:
+		return "(now() AT TIME ZONE 'UTC')"
+	case c.Filled && c.Type.Kind == value.KindTimestampTZ:
+		return "now()"
+	default:
+		return ""
+	}
+}
+
+func isText(c *model.Column) bool {
+	return c.Type.Kind == value.KindText || c.Type.Kind == value.KindFlag
+}
+
+// identifies reports whether a column serves to find rows. Its indexes are much cheaper to
+// keep when they compare bytes.
+func identifies(c *model.Column) bool {
+	named := func(o *model.Column) bool { return o.Name == c.Name }
+	return c.Reference != nil || slices.ContainsFunc(c.Table.ID, named) ||
+		slices.ContainsFunc(c.Table.AllIndexes(), func(i model.Index) bool { return slices.ContainsFunc(i.Columns, named) })
+}
+
+func nativeType(t value.Type) string {
+	sized := t.Size > 0
+	switch kind := t.Kind; {
+	case kind == value.KindText && sized:
+		return fmt.Sprintf("varchar(%d)", t.Size)
+	case kind == value.KindInteger && sized && t.Size <= 16:
+		return "smallint"
+	case kind == value.KindInteger && sized && t.Size <= 32:
+		return "integer"
+	case kind == value.KindFloat && sized && t.Size <= 32:
+		return "real"
+	case (kind == value.KindTimestamp || kind == value.KindTimestampTZ) && sized:
+		return t.String()
+	default:
+		return widestTypes[kind]
+	}
+}
+
+// widestTypes holds any value of each kind exactly: numeric never pads or rounds, and json,
+// unlike jsonb, keeps its text.
+var widestTypes = [...]string{
+	value.KindText: "text", value.KindInteger: "bigint", value.KindDecimal: "numeric",
+	value.KindFloat: "double precision", value.KindBoolean: "boolean", value.KindFlag: "varchar(1)",
+	value.KindDate: "date", value.KindTimestamp: "timestamp", value.KindTimestampTZ: "timestamptz",
+	value.KindUUID: "uuid", value.KindJSON: "json", value.KindBinary: "bytea", value.KindOther: "text",
+}

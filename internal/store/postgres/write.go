@@ -1,0 +1,106 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"eim/internal/model"
+	"eim/internal/store"
+	"eim/internal/value"
+)
+
+func (t *tx) Update(ctx context.Context, u store.Update) error {
+	if len(u.Rows) == 0 {
+		return nil
+	}
+	l, columns, err := t.layoutOf(ctx, u.Columns)
+	if err != nil {
+		return err
+	}
+	table := u.Columns[0].Table
+	ids := len(table.ID)
+	s := statement{each: u.Each, table: table, writes: true}
+	m := newMatch(&s, t.db.dialect.Table(table), l, columns[:ids], u.Rows)
+	conditions := m.conditions(false)
+	var changes []string
+	for at := ids; at < len(columns); at++ {
+		c := columns[at]
+		changes = append(changes, quote(c.Name)+" = "+m.input(c, s.addColumn(u.Rows, at)))
+		if u.Old != nil {
+			old := m.input(c, s.addColumn(u.Old, at))
+			conditions = append(conditions, c.comparable(m.column(c))+" IS NOT DISTINCT FROM "+c.comparable(old))
+		}
+	}
+	s.sql = fmt.Sprintf("UPDATE %s SET %s FROM %s%s%s",
+		m.table, strings.Join(changes, ", "), m.list(), where(conditions), t.db.dialect.returning(table, u.Each))
+	tag, err := t.run(ctx, s)
+	if err == nil && u.Old != nil && tag.RowsAffected() < int64(len(u.Rows)) {
+		return store.ErrStale
+	}
+	return err
+}
+
+func (t *tx) Delete(ctx context.Context, by []*model.Column, keys []value.Row, each store.Each) error {
+	table := by[0].Table
+	for _, keys := range byNulls(keys) {
+		l, columns, err := t.layoutOf(ctx, by)
+		if err != nil {
+			return err
+		}
+		s := statement{each: each, table: table, writes: true}
+		m := newMatch(&s, t.db.dialect.Table(table), l, columns, keys)
+		s.sql = "DELETE FROM " + m.table + " USING " + m.list() + where(m.conditions(false)) + t.db.dialect.returning(table, each)
+		if _, err := t.run(ctx, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (d dialect) returning(table *model.Table, each store.Each) string {
+	if each == nil {
+		return ""
+	}
+	return " RETURNING " + list(table.Columns, d.qualified)
+}
+
+func (t *tx) NewIDs(ctx context.Context, table *model.Table, count int) ([]value.Value, error) {
+	_, columns, err := t.layoutOf(ctx, table.ID)
+	if err != nil {
+		return nil, err
+	}
+	id := columns[0]
+	if id.Default == "" {
+		return t.idsAfterHighest(ctx, table, count)
+	}
+	ids := make([]value.Value, 0, count)
+	sql := fmt.Sprintf("SELECT %s FROM generate_series(1, %d)", id.cast("("+id.Default+")"), count)
+	_, err = t.run(ctx, statement{sql: sql, table: table, each: func(row value.Row) error {
+		ids = append(ids, row[0])
+		return nil
+	}})
+	return ids, err
+}
+
+// idsAfterHighest also counts the ids that it gave to transactions that have yet to commit.
+func (t *tx) idsAfterHighest(ctx context.Context, table *model.Table, count int) ([]value.Value, error) {
+	db := t.db
+	name := db.dialect.Table(table)
+	sql := fmt.Sprintf("SELECT coalesce(max(%s), 0)::bigint FROM %s", db.dialect.Column(table.ID[0]), name)
+	highest, err := t.number(ctx, statement{sql: sql, table: table})
+	if err != nil {
+		return nil, err
+	}
+	db.mu.Lock()
+	highest = max(highest, db.highest[name])
+	db.highest[name] = highest + int64(count)
+	db.mu.Unlock()
+
+	ids := make([]value.Value, count)
+	for i := range ids {
+		ids[i] = value.Value(strconv.FormatInt(highest+int64(i)+1, 10))
+	}
+	return ids, nil
+}
