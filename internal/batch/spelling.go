@@ -53,7 +53,9 @@ func (f *File) agreedFormats() []value.Format {
 		}
 	}
 	for _, format := range proven {
-		contradicts := func(other value.Format) bool { return other != format && (other.Decimal == "") == (format.Decimal == "") }
+		contradicts := func(other value.Format) bool {
+			return other != format && (other.Decimal == "") == (format.Decimal == "")
+		}
 		if !slices.ContainsFunc(proven, contradicts) {
 			agreed = append(agreed, format)
 		}

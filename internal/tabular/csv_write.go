@@ -26,6 +26,9 @@ func newDelimitedWriter(name string, out io.Writer, columns []Column, o WriteOpt
 	for _, c := range []byte{w.separator, '"', '\r', '\n'} {
 		w.special[c] = true
 	}
+	if o.BOM {
+		_, _ = w.out.WriteString("\ufeff") // A bufio.Writer keeps its error for the next write.
+	}
 	return w, w.Write(headerRow(columns))
 }
 

@@ -27,6 +27,8 @@ type WriteOptions struct {
 	Raw bool
 	// Delimiter is one character, or "tab". The default is a comma, or a tab for a .tsv file.
 	Delimiter string
+	// BOM starts delimited text with a byte order mark, so that it reads as UTF-8 under any encoding.
+	BOM bool
 	// Template makes a workbook one to fill in, with required columns marked and choices as drop-downs.
 	Template bool
 }
