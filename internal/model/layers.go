@@ -133,7 +133,7 @@ func (s mappingSpec) under(top mappingSpec) mappingSpec {
 	return mappingSpec{
 		Prefix:    cmp.Or(top.Prefix, s.Prefix),
 		Fields:    slices.Concat(s.Fields, top.Fields),
-		Only:      slices.Concat(s.Only, top.Only),
+		Only:      append(slices.Clip(s.Only), top.Only...),
 		Omit:      slices.Concat(s.Omit, top.Omit),
 		Defaults:  slices.Concat(s.Defaults, top.Defaults),
 		Finds:     cmp.Or(top.Finds, s.Finds),

@@ -28,6 +28,7 @@ func (s nameSet) unique(name string) string {
 // snake spells any name in upper case with underscores: UnitPrice is UNIT_PRICE.
 func snake(name string) string {
 	var b strings.Builder
+	b.Grow(len(name))
 	last := '_'
 	for _, r := range name {
 		if !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) {

@@ -44,17 +44,6 @@ tables:
     seed:
       - {ROW_ID: 0-1, PERSON_UID: 0-1, BU_ID: 0-R9NH, LAST_NAME: Administrator, EMP_FLG: Y}
 
-  S_USER:
-    description: A person who can log in
-    extends: S_PARTY
-    key: [LOGIN]
-    columns:
-      LOGIN: {type: text(50), required: true}
-      LOGIN_DOMAIN: text(50)
-      USER_FLG: {type: flag, default: Y}
-    seed:
-      - {ROW_ID: 0-1, LOGIN: SADMIN}
-
   S_CONTACT_BU:
     description: An organization that sees a contact
     key: [CONTACT_ID, BU_ID]
@@ -116,7 +105,7 @@ interfaces:
         fields: {BU_ID: CB_BU}
         implied: {BU_ID: S_CONTACT.BU_ID}
       S_ADDR_PER:
-      S_POSTN_CON:
+      S_POSTN_CON: &team
         prefix: PC_
         fields: {POSTN_ID: [PC_POSTN_NAME, PC_POSTN_DIVN, PC_POSTN_LOC, PC_POSTN_BU]}
       S_PER_ORG_UNIT:
@@ -125,4 +114,32 @@ interfaces:
         owner: PERSON_ID
         prefix: PP_
         fields: {PARTY_ID: [PP_PARTY_UID, PP_PARTY_TYPE_CD], REFERENCE_FLG: PP_REF_FLG}
-    aliases: {CB_BU: VIS_BU, CB_BI: VIS_BI}
+    aliases: {CB_BU: VIS_BU, CB_BI: VIS_BI, CON_INTEGRATION_ID: INTEGRATION_ID}
+
+  EIM_CONTACT1:
+    description: The teams of existing contacts
+    entities: [contact teams, contact team]
+    key_only: true
+    excludes: [S_USER]
+    main:
+      S_PARTY: {defaults: {PARTY_TYPE_CD: Person}}
+      S_CONTACT: {prefix: CON_, only: [PRIV_FLG]}
+    children:
+      S_POSTN_CON: *team
+
+  EIM_CON_DTL:
+    description: Notes and attachments of existing contacts
+    entities: [contact details, contact notes, contact attachments]
+    key_only: true
+    excludes: [S_USER]
+    main:
+      S_PARTY: {defaults: {PARTY_TYPE_CD: Person}}
+      S_CONTACT: {prefix: CON_, only: [PRIV_FLG]}
+
+  EIM_ADDR_PER:
+    description: People's addresses
+    entities: [personal addresses, personal address, contact addresses, contact address]
+    main:
+      S_ADDR_PER:
+        prefix: AP_
+        fields: {PER_ID: [CON_PERSON_UID, CON_BU]}
