@@ -3,15 +3,11 @@ package batch
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"math"
 	"sync"
-
-	"github.com/zeebo/xxh3"
 
 	"eim/internal/job"
 	"eim/internal/model"
@@ -126,75 +122,6 @@ func newFile(m *matcher, traits tabular.Traits, unit string) *File {
 	return f
 }
 
-func (f *File) take(ctx context.Context, next func() (tabular.Record, error)) error {
-	t := f.newTaker()
-	for {
-		line, err := next()
-		if errors.Is(err, io.EOF) {
-			return t.finish()
-		}
-		if err == nil {
-			err = t.add(ctx, line)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-// taker is the state of the first pass over a file.
-type taker struct {
-	*File
-	record record
-	// extra and spelling are the places of extraHeader and spellingHeader, or -1.
-	extra, spelling int
-	digest          *xxh3.Hasher
-	buf             []byte
-}
-
-func (f *File) newTaker() *taker {
-	return &taker{
-		File: f, record: newRecord(len(f.header)), digest: xxh3.New(),
-		extra: headerAt(f.header, extraHeader), spelling: headerAt(f.header, spellingHeader),
-	}
-}
-
-func (t *taker) add(ctx context.Context, line tabular.Record) error {
-	if t.Len()%1024 == 0 && ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if t.Len() == math.MaxInt32 {
-		return fmt.Errorf("a batch holds at most %d rows; split the file", math.MaxInt32)
-	}
-	r := t.record
-	r.fill(line, t.separator())
-	if t.extra >= 0 && r.cell(t.extra).String() != "" && r[problemAt] == value.Null {
-		r[extraAt] = r.cell(t.extra)
-		r[problemAt] = "the line had more cells than its header; put them in their columns and empty " + extraHeader
-	}
-	if r[problemAt] == value.Null {
-		for _, c := range t.columns {
-			c.observe(r, line.Line)
-		}
-		if t.spelling >= 0 {
-			t.assume(r.cell(t.spelling), line.Line)
-		}
-	}
-	t.hasExtra = t.hasExtra || r[extraAt] != value.Null
-	ref, err := t.spool.Append(value.Row(r))
-	t.refs, t.lines = append(t.refs, ref), append(t.lines, uint32(line.Line))
-	t.buf = value.AppendRow(t.buf[:0], value.Row(r))
-	_, _ = t.digest.Write(t.buf) // A hash never fails.
-	return err
-}
-
-// finish adds to the digest what gives the cells their meaning.
-func (t *taker) finish() error {
-	err := json.NewEncoder(t.digest).Encode([]any{t.iface.Name, t.header, t.rules.FileOptions})
-	t.fingerprint = fmt.Sprintf("%x", t.digest.Sum128().Bytes())
-	return err
-}
-
 func (f *File) separator() string { return cmp.Or(f.traits.Separator, ",") }
 
 // Fields lists the fields that the file's headers and the options fill.
@@ -216,7 +143,9 @@ func (f *File) SetNumber(n int64) { f.number = n }
 func (f *File) Close() error { return f.spool.Close() }
 
 // Read shapes and checks the rows at these positions.
-func (f *File) Read(positions []int32) ([]Row, error) {
+func (f *File) Read(positions []int32) ([]Row, error) { return f.read(positions, false) }
+
+func (f *File) read(positions []int32, untrimmed bool) ([]Row, error) {
 	rows, values := make([]Row, len(positions)), value.Rows(len(positions), len(f.columns))
 	r := newRecord(len(f.header))
 	for i, position := range positions {
@@ -224,12 +153,12 @@ func (f *File) Read(positions []int32) ([]Row, error) {
 			return nil, err
 		}
 		rows[i] = Row{Position: position, Values: values[i]}
-		f.shape(r, &rows[i])
+		f.shape(r, &rows[i], untrimmed)
 	}
 	return rows, nil
 }
 
-func (f *File) shape(r record, row *Row) {
+func (f *File) shape(r record, row *Row, untrimmed bool) {
 	broken := r[problemAt] != value.Null
 	for i, c := range f.columns {
 		if c.plain && !broken {
@@ -239,6 +168,8 @@ func (f *File) shape(r record, row *Row) {
 		v, text, err := c.read(r)
 		if row.Values[i] = v; err != nil {
 			row.Invalid = append(row.Invalid, invalidCell(c.field, text, err.Error()))
+		} else if untrimmed && c.texts == nil && c.field.Type.Kind == value.KindText && v == c.trim(r.cell(c.cells[0])) {
+			row.Values[i] = r.cell(c.cells[0])
 		}
 	}
 	row.ID, row.MergeID = readID(f.id, r), readID(f.mergeID, r)

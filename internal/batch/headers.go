@@ -61,7 +61,7 @@ type matcher struct {
 func newMatcher(iface *model.Interface, r rules) *matcher {
 	return &matcher{
 		iface: iface, rules: r,
-		id: &model.Field{Name: iface.Staging.RowID.Name}, mergeID: mergeField(iface),
+		id: &model.Field{Name: iface.Staging.RowID.Name}, mergeID: &model.Field{Name: iface.Staging.MergeID.Name},
 	}
 }
 

@@ -8,8 +8,14 @@ import (
 	"eim/internal/value"
 )
 
-// idDigits is the width of a generated ROW_ID, whose zeros make it sort in line order.
-const idDigits = 10
+const (
+	// idDigits is the width of a generated ROW_ID, whose zeros make it sort in line order.
+	idDigits = 10
+	// longestID keeps a file's ROW_ID within what an index can hold.
+	longestID = 255
+
+	renumber = "correct it, or number the rows afresh with --ignore ROW_ID"
+)
 
 func generatedID(n int64) value.Value {
 	digits := strconv.FormatInt(n, 10)
@@ -48,7 +54,7 @@ func (f *File) checkIDs() (*fileIDs, error) {
 		id := readID(f.id, r)
 		// A generated id must not become the survivor that some IF_ROW_MERGE_ID names by mistake.
 		ids.highest = max(ids.highest, idNumber(id), idNumber(readID(f.mergeID, r)))
-		_, err := f.iface.Staging.RowID.Type.Parse(id, value.Format{})
+		_, err := value.Type{Size: longestID}.Parse(id, value.Format{})
 		if earlier, repeated := first[id]; repeated {
 			err = fmt.Errorf("is also on %s", f.Label(earlier))
 		} else if id != value.Null {
@@ -58,7 +64,7 @@ func (f *File) checkIDs() (*fileIDs, error) {
 			continue
 		}
 		if ids.unusable[position] = true; ids.fault == nil {
-			ids.fault = fmt.Errorf("ROW_ID %.100q on %s %w; correct it, or number the rows afresh with --ignore ROW_ID", id, f.Label(position), err)
+			ids.fault = fmt.Errorf("ROW_ID %.100q on %s %w; %s", id, f.Label(position), err, renumber)
 		}
 	}
 	return ids, nil

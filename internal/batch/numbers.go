@@ -5,12 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"eim/internal/job"
 	"eim/internal/model"
 	"eim/internal/store"
-	"eim/internal/suggest"
 	"eim/internal/value"
 )
 
@@ -50,7 +48,8 @@ func Clear(ctx context.Context, tx store.Tx, iface *model.Interface, number int6
 }
 
 // Rebatch moves the chosen rows of one batch to another, which must be empty, and returns how
-// many it moved. They keep their ROW_IDs, and their statuses until they run again.
+// many it moved. With nil statuses it moves those that need attention. They keep
+// their ROW_IDs, and their statuses until they run again.
 func Rebatch(ctx context.Context, tx store.Tx, iface *model.Interface, from, to int64, statuses Statuses) (int64, error) {
 	filled, err := Numbers(ctx, tx, iface, []job.Range{{First: from, Last: from}, {First: to, Last: to}})
 	switch {
@@ -61,51 +60,10 @@ func Rebatch(ctx context.Context, tx store.Tx, iface *model.Interface, from, to 
 	case slices.Contains(filled, to):
 		return 0, fmt.Errorf("batch %d of %s already holds rows; choose another number", to, iface.Name)
 	}
+	if statuses == nil {
+		statuses = job.Failures
+	}
 	d := tx.Dialect()
 	return tx.Exec(ctx, fmt.Sprintf("UPDATE %s SET %s = %d WHERE %s",
 		d.Table(iface.Staging.Table), d.Column(iface.Staging.Batch), to, statuses.where(d, iface, from)))
-}
-
-// Statuses chooses staged rows by status. Nil chooses all.
-type Statuses []job.Status
-
-// ParseStatuses reads all, ok, errors, or a list of those and of statuses, with commas.
-func ParseStatuses(text string) (Statuses, error) {
-	known := slices.Concat(job.Successes, job.Failures, []job.Status{job.ForImport})
-	var statuses Statuses
-	for name := range strings.SplitSeq(strings.ToUpper(text), ",") {
-		switch status := job.Status(strings.TrimSpace(name)); {
-		case status == "ALL":
-			return nil, nil
-		case status == "OK":
-			statuses = append(statuses, job.Successes...)
-		case status == "ERRORS":
-			statuses = append(statuses, job.Failures...)
-		case slices.Contains(known, status):
-			statuses = append(statuses, status)
-		default:
-			return nil, fmt.Errorf("%q is not all, ok, errors or a status%s", status, suggest.Hint(name, Statuses(known).names()))
-		}
-	}
-	return statuses, nil
-}
-
-func (s Statuses) names() []string {
-	names := make([]string, len(s))
-	for i, status := range s {
-		names[i] = string(status)
-	}
-	return names
-}
-
-// where is the condition for the chosen rows of one batch.
-func (s Statuses) where(d store.Dialect, iface *model.Interface, number int64) string {
-	if len(s) == 0 {
-		return inBatch(d, iface, number)
-	}
-	literals := s.names()
-	for i, name := range literals {
-		literals[i] = d.Literal(value.Value(name), iface.Staging.Status.Type)
-	}
-	return fmt.Sprintf("%s AND %s IN (%s)", inBatch(d, iface, number), d.Column(iface.Staging.Status), strings.Join(literals, ", "))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 
 	"eim/internal/job"
 	"eim/internal/model"
@@ -24,7 +23,10 @@ type Stager struct {
 // from those that the batch holds.
 func NewStager(ctx context.Context, tx store.Tx, iface *model.Interface, fields []*model.Field, number int64) (*Stager, error) {
 	s := &Stager{iface: iface, fields: fields, number: number}
-	err := eachID(ctx, tx, iface, number, func(id value.Value) { s.lastID = max(s.lastID, idNumber(id)) })
+	err := eachID(ctx, tx, iface, number, func(id value.Value) error {
+		s.lastID = max(s.lastID, idNumber(id))
+		return nil
+	})
 	return s, err
 }
 
@@ -38,13 +40,10 @@ func (s *Stager) Add(ctx context.Context, tx store.Tx, values []value.Row, outco
 	return stage(ctx, tx, s.iface, s.fields, s.number, rows, outcomes)
 }
 
-func eachID(ctx context.Context, tx store.Tx, iface *model.Interface, number int64, each func(value.Value)) error {
+func eachID(ctx context.Context, tx store.Tx, iface *model.Interface, number int64, each func(value.Value) error) error {
 	s := &iface.Staging
 	q := store.Select{Table: s.Table, Columns: []*model.Column{s.RowID}, Where: inBatch(tx.Dialect(), iface, number)}
-	return tx.Select(ctx, q, func(row value.Row) error {
-		each(row[0])
-		return nil
-	})
+	return tx.Select(ctx, q, func(row value.Row) error { return each(row[0]) })
 }
 
 func inBatch(d store.Dialect, iface *model.Interface, number int64) string {
@@ -69,15 +68,11 @@ func stage(ctx context.Context, tx store.Tx, iface *model.Interface, fields []*m
 	cells, filled, batch := value.Rows(len(rows), len(columns)), make([]bool, len(columns)), integer(number)
 	for i, row := range rows {
 		out := cells[i]
-		mergeID, err := s.MergeID.Type.Parse(row.MergeID, value.Format{})
-		if err != nil {
-			row.Invalid = append(slices.Clip(row.Invalid), invalidCell(mergeField(iface), row.MergeID, err.Error()))
-		}
 		source, err := sources.name(ctx, tx, row.Values)
 		if err != nil {
 			return err
 		}
-		out[0], out[1], out[2], out[3], out[4] = batch, row.ID, mergeID, encodeRaw(row.Invalid), source
+		out[0], out[1], out[2], out[3], out[4] = batch, row.ID, storable(string(row.MergeID)), encodeRaw(row.Invalid), source
 		for j, v := range row.Values {
 			if v != value.Unset {
 				out[valuesAt+j] = v
@@ -87,11 +82,6 @@ func stage(ctx context.Context, tx store.Tx, iface *model.Interface, fields []*m
 		markFilled(filled, out)
 	}
 	return tx.Insert(ctx, narrow(columns, cells, filled), cells)
-}
-
-// mergeField stands for IF_ROW_MERGE_ID where a field is needed.
-func mergeField(iface *model.Interface) *model.Field {
-	return &model.Field{Name: iface.Staging.MergeID.Name}
 }
 
 // rawValues is the content of Staging.Raw: by column, the text that did not fit. wholeLine

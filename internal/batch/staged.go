@@ -244,9 +244,6 @@ func (s *Staged) checkRaw(raw rawValues, stored value.Row, row *Row) {
 		cause := "was not a sound line when it was staged; correct the row's columns and set " + s.iface.Staging.Raw.Name + " to NULL"
 		row.Invalid = append(row.Invalid, invalidLine(line, cause))
 	}
-	if row.MergeID == value.Null {
-		row.MergeID = value.Value(raw[s.iface.Staging.MergeID.Name])
-	}
 	for i, f := range s.fields {
 		text := value.Value(raw[f.Name])
 		if text == value.Null || stored[fieldsAt+f.Index] != value.Null {
