@@ -29,6 +29,10 @@ func newDelimitedWriter(name string, out io.Writer, columns []Column, o WriteOpt
 	if o.BOM {
 		_, _ = w.out.WriteString("\ufeff") // A bufio.Writer keeps its error for the next write.
 	}
+	// A spreadsheet may split at these instead, and find a formula after one.
+	if !o.Raw {
+		w.special[','], w.special[';'], w.special['\t'] = true, true, true
+	}
 	return w, w.Write(headerRow(columns))
 }
 

@@ -42,7 +42,7 @@ func (s sample) header(known func(string) bool) (at, hits int) {
 		n := count(row.Cells, func(v value.Value) bool { return filled(v) && known(headerName(v)) })
 		width := count(row.Cells, filled)
 		// One cell that happens to spell a column's name does not make titles of the rows above.
-		if n > hits && (width > widest || hits == 0 && n > 1) {
+		if n > hits && (width > widest || n > 1) {
 			at, hits = i, n
 		}
 		widest = max(widest, width)
@@ -104,7 +104,7 @@ func newLayout(s sample, o ReadOptions) (layout, error) {
 	}
 	for place, name := range names {
 		if name == "" && s.mostlyFills(place) {
-			name = fmt.Sprintf("column %d", place+1)
+			name = unnamed(place)
 		}
 		if name != "" {
 			l.names, l.places = append(l.names, name), append(l.places, place)
@@ -113,9 +113,12 @@ func newLayout(s sample, o ReadOptions) (layout, error) {
 	if len(l.names) == 0 {
 		return l, errEmpty
 	}
-	// A surplus empty cell is a trailing separator only where that is the file's habit. In a
-	// single line it shows that an unquoted separator has shifted the cells.
-	l.width = max(len(names), s.usualWidth())
+	// A surplus empty cell is a trailing separator only where every line has it. In just some
+	// lines it shows that an unquoted separator has shifted the cells.
+	l.width = len(names)
+	if usual := s.usualWidth(); len(s) > 1 && !slices.ContainsFunc(s, func(row Record) bool { return len(row.Cells) < usual }) {
+		l.width = max(l.width, usual)
+	}
 	if err := checkNames(l.names); err != nil {
 		return l, atLine(l.headerLine, err)
 	}
@@ -130,10 +133,8 @@ func (l *layout) fit(r *Record) {
 	if len(r.Cells) == len(l.names) && len(r.Cells) == l.span() {
 		return
 	}
-	if r.Problem = l.misfit(r.Cells); r.Problem != "" {
-		if r.Typed = nil; len(r.Cells) == len(l.names) {
-			r.Cells = append(r.Cells, value.Null)
-		}
+	if problem := l.misfit(r.Cells); problem != "" {
+		*r = ragged(r.Line, r.Cells, len(l.names), problem)
 		return
 	}
 	r.Cells = pick(r.Cells, l.places)
@@ -144,7 +145,7 @@ func (l *layout) fit(r *Record) {
 
 func (l *layout) misfit(cells value.Row) string {
 	if len(cells) < l.span() || len(cells) > l.width {
-		return fmt.Sprintf("the line has %d cells, but the header has %d", len(cells), l.span())
+		return fmt.Sprintf("the header has %d cells, but the line has %d", l.span(), len(cells))
 	}
 	named := l.places
 	for place, cell := range cells {
@@ -155,6 +156,14 @@ func (l *layout) misfit(cells value.Row) string {
 		}
 	}
 	return ""
+}
+
+// ragged makes a record whose length differs from the header's width.
+func ragged(line int, cells value.Row, width int, problem string) Record {
+	if len(cells) == width {
+		cells = append(cells, value.Null)
+	}
+	return Record{Line: line, Cells: cells, Problem: problem}
 }
 
 // pick keeps the items at the ascending places.
@@ -180,6 +189,9 @@ func checkNames(names []string) error {
 	}
 	return nil
 }
+
+// unnamed is what a column with data but no header is called, so that users can map or ignore it.
+func unnamed(place int) string { return fmt.Sprintf("column %d", place+1) }
 
 func headerName(cell value.Value) string { return strings.TrimSpace(cell.String()) }
 

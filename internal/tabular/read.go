@@ -1,10 +1,10 @@
 package tabular
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
 	"io"
+	"io/fs"
 
 	"eim/internal/value"
 )
@@ -56,10 +56,10 @@ type Record struct {
 	// value.Unset. A ragged row has another length than the header.
 	Cells value.Row
 	// Typed is nil, or marks the cells that the file holds as numbers, dates or booleans. They
-	// are canonical already, so no date order or decimal comma applies to them.
+	// are spelled as programs do, so no date order or decimal comma applies to them.
 	Typed []bool
-	// Problem is empty, or says why the row cannot be loaded, as in "the line has 4 cells, but
-	// the header has 5". Every ragged row has one; so does a row with an error cell such as #N/A.
+	// Problem is empty, or says why the row cannot be loaded, as in "the header has 5 cells, but
+	// the line has 4". Every ragged row has one; so does a row with an error cell such as #N/A.
 	Problem string
 }
 
@@ -69,29 +69,36 @@ func Open(name string, in io.Reader, o ReadOptions) (Reader, error) {
 	if o.Known == nil {
 		o.Known = func(string) bool { return false }
 	}
-	src := &source{name: name, Reader: bufio.NewReader(in)}
+	src, err := newSource(name, in)
+	if err != nil {
+		return nil, inFile(name, err)
+	}
 	reader, err := openFormat(src, o)
 	if err != nil {
+		_ = src.close()
 		return nil, inFile(name, err)
 	}
 	return namedReader{reader, src}, nil
 }
 
 func openFormat(src *source, o ReadOptions) (Reader, error) {
-	switch format := cmp.Or(o.Format, FormatOf(src.name), Delimited); format {
-	case Delimited:
+	format := cmp.Or(o.Format, src.format())
+	switch {
+	case format == Delimited:
 		return openDelimited(src, o)
-	default:
-		return nil, errors.New("cannot read " + string(format))
+	case format == Excel:
+		return openExcel(src, o)
+	case len(o.Columns) > 0:
+		return nil, errors.New("the file names its own columns; leave out --columns")
+	case format == JSONLines:
+		return openJSONLines(src, o)
+	case format == Parquet:
+		return openParquet(src)
 	}
+	return nil, unknownFormat(string(format))
 }
 
-type source struct {
-	*bufio.Reader
-	name string
-}
-
-// namedReader puts the file's name in errors.
+// namedReader puts the file's name in errors, and owns the source.
 type namedReader struct {
 	Reader
 	src *source
@@ -105,7 +112,12 @@ func (r namedReader) Next() (Record, error) {
 	return record, err
 }
 
+func (r namedReader) Close() error { return errors.Join(r.Reader.Close(), r.src.close()) }
+
 func inFile(name string, err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok && cause.Path == name {
+		err = cause.Err
+	}
 	if placed, ok := errors.AsType[*Error](err); ok {
 		return &Error{name, placed.Line, placed.Err}
 	}

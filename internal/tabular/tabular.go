@@ -29,7 +29,7 @@ const (
 	MaxCell    = 32 << 20
 	MaxLine    = 64 << 20
 	// MaxUnpacked bounds what a compressed file may hold.
-	MaxUnpacked int64 = 64 << 30
+	MaxUnpacked = 64 << 30
 	// MaxRatio bounds how many times its own size a compressed file may hold, once that is
 	// more than MaxLine.
 	MaxRatio = 500
@@ -39,7 +39,14 @@ var (
 	errManyColumns = fmt.Errorf("there are more than %d columns, which is the limit", MaxColumns)
 	errLongCell    = fmt.Errorf("a cell is larger than the limit of %d MB", MaxCell>>20)
 	errLongLine    = fmt.Errorf("the line is larger than the limit of %d MB", MaxLine>>20)
+	errUnpacked    = fmt.Errorf("the file unpacks to more than %d times its size or %d GB, which is the limit; save it as plain CSV",
+		MaxRatio, MaxUnpacked>>30)
 )
+
+// tooPacked reports whether compressed data is past the limits.
+func tooPacked(packed, unpacked uint64) bool {
+	return unpacked > MaxUnpacked || unpacked > MaxLine && unpacked/MaxRatio > packed
+}
 
 var extensions = map[string]Format{
 	"csv": Delimited, "tsv": Delimited, "txt": Delimited,
@@ -50,9 +57,13 @@ var extensions = map[string]Format{
 func ParseFormat(text string) (Format, error) {
 	format, ok := extensions[strings.ToLower(text)]
 	if !ok && text != "" {
-		return "", fmt.Errorf("unknown format %q; the formats are csv, xlsx, jsonl and parquet", text)
+		return "", unknownFormat(text)
 	}
 	return format, nil
+}
+
+func unknownFormat(name string) error {
+	return fmt.Errorf("unknown format %q; the formats are csv, xlsx, jsonl and parquet", name)
 }
 
 // FormatOf returns the format that a file's name shows, or the zero Format.

@@ -2,8 +2,14 @@ package tabular
 
 import (
 	"cmp"
-	"errors"
+	"fmt"
 	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/klauspost/compress/gzip"
 
 	"eim/internal/value"
 )
@@ -43,12 +49,53 @@ type Writer interface {
 
 // NewWriter starts a file on out. The name shows the format, and asks for gzip if it ends in .gz.
 func NewWriter(name string, out io.Writer, columns []Column, o WriteOptions) (Writer, error) {
-	switch format := cmp.Or(o.Format, FormatOf(name), Delimited); format {
-	case Delimited:
-		return newDelimitedWriter(name, out, columns, o)
-	default:
-		return nil, errors.New("cannot write " + string(format))
+	if !strings.EqualFold(filepath.Ext(name), ".gz") {
+		return newFormatWriter(name, out, columns, o)
 	}
+	packed := gzip.NewWriter(out)
+	w, err := newFormatWriter(name, packed, columns, o)
+	if err != nil {
+		return nil, err
+	}
+	return gzipWriter{w, packed}, nil
+}
+
+func newFormatWriter(name string, out io.Writer, columns []Column, o WriteOptions) (Writer, error) {
+	format := cmp.Or(o.Format, FormatOf(name))
+	if format == "" && slices.Contains([]string{"xls", "xlsm", "ods", "json", "xml", "zip"}, extension(name)) {
+		return nil, fmt.Errorf("cannot write a .%s file; end the name in .csv, .xlsx, .jsonl or .parquet", extension(name))
+	}
+	switch format {
+	case Delimited, "":
+		return newDelimitedWriter(name, out, columns, o)
+	case Excel:
+		return newExcelWriter(out, columns, o.Template)
+	case JSONLines:
+		return newJSONWriter(out, columns), nil
+	case Parquet:
+		return newParquetWriter(out, columns)
+	}
+	return nil, unknownFormat(string(format))
+}
+
+type gzipWriter struct {
+	Writer
+	packed *gzip.Writer
+}
+
+func (w gzipWriter) Close() error {
+	if err := w.Writer.Close(); err != nil {
+		return err
+	}
+	return w.packed.Close()
+}
+
+// checkText refuses what only SQLite can hold: text that is not UTF-8, which would spoil the file.
+func checkText(column Column, text string) error {
+	if utf8.ValidString(text) {
+		return nil
+	}
+	return fmt.Errorf("%s holds %.40q, which is not UTF-8 text; correct it, or write CSV", column.Name, text)
 }
 
 func headerRow(columns []Column) value.Row {
