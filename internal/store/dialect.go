@@ -24,10 +24,16 @@ type Dialect interface {
 	// Literal spells a canonical value so that it compares rightly with a column of its type.
 	Literal(v value.Value, t value.Type) string
 
+	// CreateSchema returns the statements, if any are needed, that create the database's
+	// schema unless it exists.
+	CreateSchema() []string
 	// CreateTable returns the statement that creates a table with its primary key and defaults.
 	CreateTable(t *model.Table) string
 	// AddColumn returns the statement that adds a column to a table that may hold rows.
 	AddColumn(c *model.Column) string
+	// Lengthen returns the statements, if any are needed, that let a text column hold as
+	// much as its type now says.
+	Lengthen(c *model.Column) []string
 	// CreateIndex returns the statement that creates an index unless it exists.
 	CreateIndex(i model.Index) string
 }

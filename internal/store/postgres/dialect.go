@@ -65,6 +65,15 @@ func (dialect) Literal(v value.Value, _ value.Type) string {
 	return literal(v.String())
 }
 
+// CreateSchema looks first, as IF NOT EXISTS needs the privilege even where the schema exists.
+func (d dialect) CreateSchema() []string {
+	if d.schema == "" {
+		return nil
+	}
+	name := quote(d.schema)
+	return []string{"DO " + literal(fmt.Sprintf("BEGIN IF to_regnamespace(%s) IS NULL THEN CREATE SCHEMA %s; END IF; END", literal(name), name))}
+}
+
 func (d dialect) CreateTable(t *model.Table) string {
 	body := list(t.Columns, d.define)
 	if len(t.ID) > 0 {
@@ -78,6 +87,10 @@ func (d dialect) AddColumn(c *model.Column) string {
 	// The rows that are there have no value for it.
 	added.Required = c.Required && d.defaultOf(c) != ""
 	return fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", d.Table(c.Table), d.define(&added))
+}
+
+func (d dialect) Lengthen(c *model.Column) []string {
+	return []string{fmt.Sprintf("ALTER TABLE %s ALTER COLUMN %s TYPE %s", d.Table(c.Table), d.Column(c), collatedType(c))}
 }
 
 func (d dialect) CreateIndex(i model.Index) string {
@@ -95,11 +108,15 @@ func (d dialect) CreateIndex(i model.Index) string {
 	return sql
 }
 
-func (d dialect) define(c *model.Column) string {
-	sql := d.Column(c) + " " + cmp.Or(c.Native, nativeType(c.Type))
+func collatedType(c *model.Column) string {
 	if c.Native == "" && isText(c) && identifies(c) {
-		sql += ` COLLATE "C"`
+		return nativeType(c.Type) + ` COLLATE "C"`
 	}
+	return cmp.Or(c.Native, nativeType(c.Type))
+}
+
+func (d dialect) define(c *model.Column) string {
+	sql := d.Column(c) + " " + collatedType(c)
 	if c.Required {
 		sql += " NOT NULL"
 	}

@@ -21,7 +21,6 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"eim/internal/store"
-	"eim/internal/value"
 )
 
 const (
@@ -69,21 +68,6 @@ func Open(ctx context.Context, url, schema string) (store.DB, error) {
 		return nil, fmt.Errorf("the server runs PostgreSQL %d, and eim needs %d or later", major, oldestVersion)
 	}
 	return db, nil
-}
-
-// CreateSchema creates a schema unless it exists, in which case it needs no privilege.
-func CreateSchema(ctx context.Context, db store.DB, schema string) error {
-	err := store.In(ctx, db, store.Write, func(tx store.Tx) error {
-		found, err := tx.Exec(ctx, "SELECT FROM pg_namespace WHERE nspname = $1", value.Value(schema))
-		if err == nil && found == 0 {
-			_, err = tx.Exec(ctx, "CREATE SCHEMA IF NOT EXISTS "+quote(schema))
-		}
-		return err
-	})
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == uniqueViolation {
-		return nil // Someone else created it meanwhile.
-	}
-	return err
 }
 
 func configure(url string) (*pgconn.Config, error) {

@@ -54,6 +54,10 @@ func (dialect) Literal(v value.Value, t value.Type) string {
 	}
 }
 
+// SQLite has no schemas, and enforces no lengths.
+func (dialect) CreateSchema() []string          { return nil }
+func (dialect) Lengthen(*model.Column) []string { return nil }
+
 func (d dialect) CreateTable(t *model.Table) string {
 	body, options := list(t.Columns, d.define), ""
 	if len(t.ID) > 0 {

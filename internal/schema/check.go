@@ -1,0 +1,78 @@
+package schema
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"eim/internal/model"
+	"eim/internal/store"
+	"eim/internal/value"
+)
+
+// Check describes tables as they are now, and fails if one is not what the model says.
+func Check(ctx context.Context, tx store.Tx, tables []*model.Table) (map[*model.Table]*store.TableInfo, error) {
+	found, err := tx.Tables(ctx, tables)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range tables {
+		difference, remedy := drift(t, found[t])
+		if t.Adopted {
+			remedy = "run `eim adopt` again, or edit the model file, and then run `eim init --model FILE`"
+		}
+		if difference != "" {
+			return nil, fmt.Errorf("the database differs from the model: %s; %s", difference, remedy)
+		}
+	}
+	return found, nil
+}
+
+// drift names a table's first difference, and what mends it in a table that eim created.
+func drift(t *model.Table, info *store.TableInfo) (difference, remedy string) {
+	const restore = "restore it, or run `eim init` to create it again, empty"
+	if info == nil {
+		return fmt.Sprintf("the table %s is missing", t.Name), restore
+	}
+	const revert = "change it back"
+	for _, c := range t.Columns {
+		switch found := columnInfo(info, c); {
+		case found == nil:
+			return fmt.Sprintf("the column %s is missing", c), restore
+		case t.Adopted && c.Native != "" && !strings.EqualFold(c.Native, found.Native):
+			return fmt.Sprintf("the type of %s is now %q, not %q", c, found.Native, c.Native), revert
+		case !t.Adopted && storedKind(c.Type) != storedKind(found.Type):
+			return fmt.Sprintf("the type of %s is now %q, not %s", c, found.Native, c.Type), revert
+		}
+	}
+	// People may add what they like to an interface table.
+	if isBase := t.Adopted || t.System.Created != nil; isBase {
+		for _, found := range info.Columns {
+			if !slices.ContainsFunc(t.Columns, func(c *model.Column) bool { return isNamed(c, found.Name) }) {
+				return fmt.Sprintf("the column %s.%s was added outside the model", t.Name, found.Name),
+					"add it to a model file and run `eim init --model FILE`, or drop it"
+			}
+		}
+	}
+	return "", ""
+}
+
+// storedKind is the kind that a catalogue can tell.
+func storedKind(t value.Type) value.Kind {
+	if t.Kind == value.KindFlag || t.Kind == value.KindOther {
+		return value.KindText
+	}
+	return t.Kind
+}
+
+func isNamed(c *model.Column, name string) bool {
+	return c.Name == name || !c.Table.Adopted && strings.EqualFold(c.Name, name)
+}
+
+func columnInfo(info *store.TableInfo, c *model.Column) *store.ColumnInfo {
+	if at := slices.IndexFunc(info.Columns, func(found store.ColumnInfo) bool { return isNamed(c, found.Name) }); at >= 0 {
+		return &info.Columns[at]
+	}
+	return nil
+}

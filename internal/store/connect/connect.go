@@ -1,0 +1,54 @@
+// Package connect opens the store that a location names.
+package connect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"eim/internal/store"
+	"eim/internal/store/postgres"
+	"eim/internal/store/sqlite"
+)
+
+// Options qualify a location.
+type Options struct {
+	// Schema picks a PostgreSQL schema. SQLite has none, and ignores it.
+	Schema string
+	// Create makes a SQLite database where there is none.
+	Create bool
+}
+
+const advice = "give a postgres:// URL or the path of a SQLite file"
+
+var (
+	// A URL is known by its scheme, even where a slash was lost. One letter is a drive.
+	urlPattern     = regexp.MustCompile(`(?i)^([a-z][a-z0-9+.:-]+:/|postgres(ql)?:)`)
+	keywordPattern = regexp.MustCompile(`(?i)(^|[\s;])(host|hostaddr|port|dbname|database|server|user|password|pwd|service|sslmode)\s*=`)
+
+	// People leave @, / and & unescaped in passwords, so each pattern takes all that may be one.
+	userPassword  = regexp.MustCompile(`(?s)^(\s*(?:[^/@]*:/+|(?i:postgres(?:ql)?):)[^:/]*:).*@`)
+	namedPassword = regexp.MustCompile(`(?is)((?:password|pwd)\s*=).*`)
+)
+
+// Open opens a PostgreSQL database by its URL, or a SQLite database by its path.
+func Open(ctx context.Context, location string, options Options) (store.DB, error) {
+	trimmed := strings.TrimSpace(location)
+	switch scheme, rest, isURL := strings.Cut(trimmed, "://"); {
+	case isURL && (strings.EqualFold(scheme, "postgres") || strings.EqualFold(scheme, "postgresql")):
+		return postgres.Open(ctx, "postgres://"+rest, options.Schema)
+	case trimmed == "":
+		return nil, errors.New("no database is named; " + advice)
+	case isURL, urlPattern.MatchString(trimmed), keywordPattern.MatchString(trimmed), trimmed == ":memory:":
+		return nil, fmt.Errorf("cannot open %s; %s", Mask(trimmed), advice)
+	default:
+		return sqlite.Open(ctx, location, options.Create)
+	}
+}
+
+// Mask returns the location with its passwords hidden, even where it is malformed.
+func Mask(location string) string {
+	return userPassword.ReplaceAllString(namedPassword.ReplaceAllString(location, "${1}xxxxx"), "${1}xxxxx@")
+}
