@@ -83,10 +83,7 @@ func (d dialect) CreateTable(t *model.Table) string {
 }
 
 func (d dialect) AddColumn(c *model.Column) string {
-	added := *c
-	// The rows that are there have no value for it.
-	added.Required = c.Required && d.defaultOf(c) != ""
-	return fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", d.Table(c.Table), d.define(&added))
+	return fmt.Sprintf("ALTER TABLE %s ADD COLUMN %s", d.Table(c.Table), d.define(c))
 }
 
 func (d dialect) Lengthen(c *model.Column) []string {
@@ -146,9 +143,8 @@ func isText(c *model.Column) bool {
 // identifies reports whether a column serves to find rows. Its indexes are much cheaper to
 // keep when they compare bytes.
 func identifies(c *model.Column) bool {
-	named := func(o *model.Column) bool { return o.Name == c.Name }
-	return c.Reference != nil || slices.ContainsFunc(c.Table.ID, named) ||
-		slices.ContainsFunc(c.Table.AllIndexes(), func(i model.Index) bool { return slices.ContainsFunc(i.Columns, named) })
+	return c.Reference != nil || slices.Contains(c.Table.ID, c) ||
+		slices.ContainsFunc(c.Table.AllIndexes(), func(i model.Index) bool { return slices.Contains(i.Columns, c) })
 }
 
 func nativeType(t value.Type) string {
