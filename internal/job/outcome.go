@@ -77,6 +77,8 @@ type Problem struct {
 	Value  string `json:"value,omitempty"`
 	// Cause completes the sentence: "matches no row of S_BU".
 	Cause string `json:"cause"`
+	// Detail adds what differs from row to row, and so does not count when causes are grouped.
+	Detail string `json:"detail,omitempty"`
 	// Nearest is the valid value closest to Value.
 	Nearest string `json:"nearest,omitempty"`
 }
@@ -96,6 +98,9 @@ func (p Problem) String() string {
 		b.WriteString(quote(p.Value) + " ")
 	}
 	b.WriteString(p.Cause)
+	if p.Detail != "" {
+		b.WriteString(": " + p.Detail)
+	}
 	if p.Nearest != "" {
 		b.WriteString(" (nearest: " + quote(p.Nearest) + ")")
 	}

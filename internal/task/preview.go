@@ -1,0 +1,114 @@
+package task
+
+import (
+	"context"
+	"slices"
+
+	"eim/internal/change"
+	"eim/internal/model"
+	"eim/internal/store"
+	"eim/internal/value"
+)
+
+// RowChange is one base row that a dry run would insert, update or delete.
+type RowChange struct {
+	Op    change.Op `json:"op"`
+	Table string    `json:"table"`
+	// Record names the row by the plain parts of its user key, or else by its id.
+	Record  string         `json:"record"`
+	Columns []ColumnChange `json:"columns"`
+}
+
+// ColumnChange is a column's old and new value. NULL is blank.
+type ColumnChange struct {
+	Column string `json:"column"`
+	Old    string `json:"old,omitempty"`
+	New    string `json:"new,omitempty"`
+}
+
+// previewRows is the number of rows shown for each kind of change to each table.
+const previewRows = 20
+
+// preview reads old values from the dry run's journal and new ones from its tables, before
+// both are rolled back.
+func (t *Task) preview(ctx context.Context, tx store.Tx, report *Report) error {
+	wanted := map[Change]int{}
+	for _, c := range report.Changes {
+		wanted[Change{Table: c.Table, Inserted: 1}] = min(c.Inserted, previewRows)
+		wanted[Change{Table: c.Table, Updated: 1}] = min(c.Updated, previewRows)
+		wanted[Change{Table: c.Table, Deleted: 1}] = min(c.Deleted, previewRows)
+	}
+	left := 0
+	for _, rows := range wanted {
+		left += rows
+	}
+	sets, err := OpenJournal(ctx, tx, t.Model, t.ID)
+	for n := 0; err == nil && left > 0 && n < sets.Len(); n++ {
+		var entries []change.Entry
+		entries, err = sets.Read(ctx, tx, n)
+		for _, entry := range entries {
+			kind := changeOf(entry.Op, entry.Table(), 1)
+			for _, row := range entry.Rows[:min(wanted[kind], len(entry.Rows))] {
+				shown, err := describe(ctx, tx, &entry, row)
+				if err != nil {
+					return err
+				}
+				report.Preview = append(report.Preview, shown)
+				wanted[kind]--
+				left--
+			}
+		}
+	}
+	return err
+}
+
+func describe(ctx context.Context, tx store.Tx, entry *change.Entry, row value.Row) (RowChange, error) {
+	table := entry.Table()
+	before, after := make(value.Row, len(table.Columns)), make(value.Row, len(table.Columns))
+	if entry.Op != change.Delete {
+		now := store.Select{Table: table, Columns: table.Columns, By: table.ID, Keys: []value.Row{row[:len(table.ID)]}}
+		if err := tx.Select(ctx, now, func(found value.Row) error { copy(after, found); return nil }); err != nil {
+			return RowChange{}, err
+		}
+	}
+	if entry.Op == change.Update {
+		copy(before, after)
+	}
+	named := after
+	if entry.Op != change.Insert {
+		for i, c := range entry.Columns {
+			before[c.Index] = row[i]
+		}
+		named = before
+	}
+	shown := RowChange{Op: entry.Op, Table: table.Name, Record: recordName(table, named)}
+	for _, c := range table.Columns {
+		was, now := before[c.Index], after[c.Index]
+		unremarkable := entry.Op != change.Update && (was == c.Default || now == c.Default) && c.Default != value.Null
+		if was != now && (!c.System || c == table.System.Conflict) && !unremarkable {
+			shown.Columns = append(shown.Columns, ColumnChange{c.Name, brief(c, was), brief(c, now)})
+		}
+	}
+	return shown, nil
+}
+
+func recordName(table *model.Table, row value.Row) string {
+	columns := slices.DeleteFunc(slices.Clone(table.Key), func(c *model.Column) bool {
+		return c.Reference != nil || row[c.Index] == value.Null
+	})
+	if len(columns) == 0 {
+		columns = table.ID
+	}
+	parts := make(value.Row, len(columns))
+	for i, c := range columns {
+		parts[i] = row[c.Index]
+	}
+	return value.Join(parts).String()
+}
+
+func brief(c *model.Column, v value.Value) string {
+	if text := []rune(c.Type.Normal(v).String()); len(text) > longestValue {
+		return string(text[:longestValue]) + "…"
+	}
+	return c.Type.Normal(v).String()
+}

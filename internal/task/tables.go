@@ -1,0 +1,98 @@
+package task
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/klauspost/compress/zstd"
+
+	"eim/internal/model"
+	"eim/internal/value"
+)
+
+func column(name string, kind value.Kind) *model.Column {
+	return &model.Column{Name: name, Type: value.Type{Kind: kind}}
+}
+
+var (
+	tasks = indexed(model.NewTable("EIM__TASK", 1,
+		column("ID", value.KindInteger),
+		column("COMMAND", value.KindText),
+		column("STATE", value.KindText),
+		column("STARTED", value.KindTimestamp),
+		column("ENDED", value.KindTimestamp),
+		column("STARTED_BY", value.KindText),
+		// RESUME_KEY is set while the same command would finish the task.
+		column("RESUME_KEY", value.KindText),
+		column("UNDONE_BY", value.KindInteger),
+		column("REPORT", value.KindText),
+		column("LOG", value.KindText),
+	), "RESUME_KEY")
+
+	// journal has a row for each change set. DATA is NULL once it cannot be undone.
+	journal = model.NewTable("EIM__JOURNAL", 2,
+		column("TASK", value.KindInteger),
+		column("SEQ", value.KindInteger),
+		column("STEP", value.KindText),
+		column("COUNTS", value.KindText),
+		column("DATA", value.KindBinary),
+	)
+
+	// checkpoints holds the outcomes that an unfinished task has committed.
+	checkpoints = model.NewTable("EIM__CHECKPOINT", 3,
+		column("TASK", value.KindInteger),
+		column("STEP", value.KindText),
+		column("POSITION", value.KindInteger),
+		column("DATA", value.KindBinary),
+	)
+)
+
+func indexed(t *model.Table, name string) *model.Table {
+	t.Indexes = append(t.Indexes, []*model.Column{t.Column(name)})
+	return t
+}
+
+// Tables lists the tables that init must create for this package.
+func Tables() []*model.Table { return []*model.Table{tasks, journal, checkpoints} }
+
+func integer[N int | int32 | int64](n N) value.Value {
+	return value.Value(strconv.FormatInt(int64(n), 10))
+}
+
+// integerOf reads an integer column. NULL is 0.
+func integerOf(v value.Value) int64 {
+	n, _ := strconv.ParseInt(string(v), 10, 64)
+	return n
+}
+
+// The constructors fail only on options that are wrong.
+var (
+	compressor = sync.OnceValue(func() *zstd.Encoder {
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<18))
+		return encoder
+	})
+	decompressor = sync.OnceValue(func() *zstd.Decoder {
+		decoder, _ := zstd.NewReader(nil)
+		return decoder
+	})
+)
+
+// pack compresses data, with a checksum, into a binary value.
+func pack(data []byte) value.Value {
+	return value.Value(hex.AppendEncode([]byte(`\x`), compressor().EncodeAll(data, nil)))
+}
+
+func unpack(v value.Value) (string, error) {
+	data, err := hex.DecodeString(strings.TrimPrefix(string(v), `\x`))
+	if err == nil {
+		data, err = decompressor().DecodeAll(data, nil)
+	}
+	if err != nil {
+		return "", fmt.Errorf("%w: %w", value.ErrDamaged, err)
+	}
+	return unsafe.String(unsafe.SliceData(data), len(data)), nil
+}
