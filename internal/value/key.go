@@ -1,6 +1,10 @@
 package value
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/zeebo/xxh3"
+)
 
 // Join spells a row of key parts as one text, for people and for the T_ columns.
 func Join(parts Row) Value {
@@ -21,4 +25,12 @@ func Key(row Row) string {
 	}
 	var buf [128]byte
 	return string(AppendRow(buf[:0], row))
+}
+
+// Hash sums up a row, starting from a seed. It is the same in every process.
+func Hash(seed uint64, row Row) uint64 {
+	for _, v := range row {
+		seed = xxh3.HashStringSeed(string(v), seed+1)
+	}
+	return seed
 }
