@@ -14,8 +14,8 @@ import (
 // ones can scan a table once for each key. So a match reads the indexes from the catalogue and
 // leaves the planner one way to go:
 //
-//   - Where an index covers the key, it is searched once for each key. The conditions are
-//     spelled = ANY(ARRAY[key]), which an index can serve but a hash or merge join cannot.
+//   - Where an index covers the key, it is searched once for each key. Its first column is
+//     matched by = ANY(ARRAY[key]), which an index can serve but a hash or merge join cannot.
 //   - Otherwise the table is read once and joined to the keys by hashing, and an index that
 //     starts with part of the key narrows that read.
 type match struct {
@@ -92,9 +92,12 @@ func (m *match) chooseIndex(indexes []index, by []*column) {
 
 func (m *match) column(c *column) string { return m.table + "." + quote(c.Name) }
 
-// conditions joins the table to the list. A search that is ordered by the index's columns
-// can use no other index; equal, the plain spelling, would let the planner drop the order.
-func (m *match) conditions(ordered bool) []string {
+// conditions joins the table to the list.
+//
+// The last column of the index is matched as a range, whose size the planner takes to be large
+// whatever the statistics say, so that it does not settle for an index on that column alone.
+// Neither a range nor ANY lets it drop an ORDER BY, by which a select insists on the index.
+func (m *match) conditions() []string {
 	var all []string
 	for _, c := range m.null {
 		all = append(all, m.column(c)+" IS NULL")
@@ -107,7 +110,7 @@ func (m *match) conditions(ordered bool) []string {
 			all = append(all, equal)
 		case place < 0:
 			all = append(all, "("+equal+") IS TRUE")
-		case place == 0 || !ordered:
+		case place == 0:
 			all = append(all, name+" = ANY(ARRAY["+key+"])")
 		case place < len(m.path)-1:
 			all = append(all, name+" = "+key)

@@ -36,7 +36,7 @@ func (t *tx) probe(ctx context.Context, q store.Select, each store.Each) error {
 		}
 		s := statement{each: each, table: q.Table}
 		m := newMatch(&s, d.Table(q.Table), l, by, keys)
-		conditions := where(append(m.conditions(true), filter(q)...))
+		conditions := where(append(m.conditions(), filter(q)...))
 		if m.covered {
 			s.without = append(s.without, "sort", "incremental_sort")
 			s.sql = fmt.Sprintf("SELECT eim_found.* FROM %s, LATERAL (%s%s ORDER BY %s%s) eim_found",

@@ -23,7 +23,7 @@ func (t *tx) Update(ctx context.Context, u store.Update) error {
 	ids := len(table.ID)
 	s := statement{each: u.Each, table: table, writes: true}
 	m := newMatch(&s, t.db.dialect.Table(table), l, columns[:ids], u.Rows)
-	conditions := m.conditions(false)
+	conditions := m.conditions()
 	var changes []string
 	for at := ids; at < len(columns); at++ {
 		c := columns[at]
@@ -51,7 +51,7 @@ func (t *tx) Delete(ctx context.Context, by []*model.Column, keys []value.Row, e
 		}
 		s := statement{each: each, table: table, writes: true}
 		m := newMatch(&s, t.db.dialect.Table(table), l, columns, keys)
-		s.sql = "DELETE FROM " + m.table + " USING " + m.list() + where(m.conditions(false)) + t.db.dialect.returning(table, each)
+		s.sql = "DELETE FROM " + m.table + " USING " + m.list() + where(m.conditions()) + t.db.dialect.returning(table, each)
 		if _, err := t.run(ctx, s); err != nil {
 			return err
 		}

@@ -1,0 +1,181 @@
+package postgres_test
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"eim/internal/model"
+	"eim/internal/store"
+	"eim/internal/store/storetest"
+	"eim/internal/value"
+)
+
+func TestNativeTypes(t *testing.T) {
+	f := fixture(t, "CREATE TYPE mood AS ENUM ('sad', 'glad')", "CREATE DOMAIN price AS numeric(6,2)", "CREATE DOMAIN cost AS price")
+	for i, c := range []struct {
+		native, kind string
+		values       value.Row
+	}{
+		{"mood", "text", value.Row{"sad", "glad"}},
+		{"cost", "decimal(6,2)", value.Row{"10.50", "NaN"}},
+		{"char(3)", "text(3)", value.Row{"abc", "de "}},
+		{"real", "float(32)", value.Row{"0.1", "-Infinity", "NaN", "1e+20"}},
+		{"date", "date", value.Row{"2000-01-01", "infinity", "0044-03-15 BC", "1970-01-01"}},
+		{"timestamptz(3)", "timestamptz(3)", value.Row{"2000-01-01 00:00:00.123+00", "-infinity"}},
+		{"jsonb", "json", value.Row{`{"a": "\t"}`, "[]"}},
+		{"text[]", "other", value.Row{"{a,\"b\\\\\tc\",NULL}", "{}"}},
+		{"bit(3)", "other", value.Row{"101", "000"}},
+		{"interval", "other", value.Row{"1 day 02:00:00", "00:00:01"}},
+		{"point", "other", value.Row{"(1,2)", "(3,4)"}},
+	} {
+		name := "t" + strconv.Itoa(i)
+		f.Exec(fmt.Sprintf("CREATE TABLE %s (id int PRIMARY KEY, v %s)", name, c.native))
+		if c.native != "point" {
+			f.Exec("CREATE INDEX ON " + name + " (v)")
+		}
+		table := f.Adopt(name)
+		if got := table.Columns[1].Type.String(); got != c.kind {
+			t.Errorf("%s is read as %s, want %s", c.native, got, c.kind)
+		}
+		var rows, reversed []value.Row
+		for at, v := range c.values {
+			id := value.Value(strconv.Itoa(at))
+			rows, reversed = append(rows, value.Row{id, v}), append(reversed, value.Row{id, c.values[len(c.values)-1-at]})
+		}
+		f.Insert(table, rows...)
+		f.Holds(table, rows...)
+		f.Same(f.Select(store.Select{Table: table, Columns: table.Columns, By: table.Columns[1:], Keys: []value.Row{rows[1][1:]}}), rows[1])
+		f.Do(func(tx store.Tx) error {
+			return tx.Update(t.Context(), store.Update{Columns: table.Columns, Rows: reversed, Old: rows})
+		})
+		f.Holds(table, reversed...)
+	}
+}
+
+func TestBinaryCopyAgreesWithTheServersParser(t *testing.T) {
+	f := fixture(t, "CREATE TABLE t (n numeric, at timestamp, day date, n_text text, at_text text)")
+	table := f.Adopt("t")
+	decimals := rapid.StringMatching(`-?[0-9]{1,25}(\.[0-9]{1,13})?`)
+	times := rapid.StringMatching(`[0-9]{3}[1-9]-(0[1-9]|1[0-2])-[0-2][1-8] [01][0-9]:[0-5][0-9]:[0-5][0-9](\.[0-9]{1,6})?`)
+	rows := make([]value.Row, 2000)
+	for seed := range rows {
+		n, at := value.Value(decimals.Example(seed)), value.Value(times.Example(seed))
+		rows[seed] = value.Row{n, at, at[:10], n, at}
+	}
+	f.Insert(table, rows...)
+	f.Do(func(tx store.Tx) error {
+		f.Same(query(f, tx, `SELECT count(*) FROM t
+			WHERE n::text = n_text::numeric::text AND at = at_text::timestamp AND day = at_text::date`), value.Row{"2000"})
+		return nil
+	})
+}
+
+func TestInsertActsAsPlainInsert(t *testing.T) {
+	f := fixture(t, "CREATE DOMAIN level AS int DEFAULT 5",
+		"CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY, level level, twice int GENERATED ALWAYS AS (id * 2) STORED)",
+		"CREATE TABLE front (id int)", "CREATE RULE divert AS ON INSERT TO front DO INSTEAD INSERT INTO t (level) VALUES (NEW.id)")
+	table, unset := f.Adopt("t"), value.Unset
+	f.Insert(table, value.Row{unset, unset, unset})
+	f.Insert(table, value.Row{"50", unset, unset}, value.Row{unset, "", unset})
+	f.Insert(table, value.Row{"60", "1", unset})
+	f.Insert(f.Adopt("front"), value.Row{"9"})
+	f.Holds(table, value.Row{"1", "5", "2"}, value.Row{"50", "5", "100"}, value.Row{"2", "", "4"}, value.Row{"60", "1", "120"}, value.Row{"3", "9", "6"})
+}
+
+func TestNewIDsComeFromTheDefault(t *testing.T) {
+	f := fixture(t, `CREATE TABLE "A" ("Id" int GENERATED ALWAYS AS IDENTITY (START 7))`,
+		"CREATE SEQUENCE s", "CREATE TABLE b (id text DEFAULT 'b' || nextval('s'))")
+	for name, want := range map[string][]value.Value{"A": {"7", "8"}, "b": {"b1", "b2"}} {
+		table := f.Adopt(name)
+		f.Do(func(tx store.Tx) error {
+			ids, err := tx.NewIDs(t.Context(), table, 2)
+			if !slices.Equal(ids, want) {
+				t.Errorf("%s got %q, want %q", name, ids, want)
+			}
+			return err
+		})
+	}
+}
+
+func TestPartitions(t *testing.T) {
+	f := fixture(t, "CREATE TABLE t (id int PRIMARY KEY) PARTITION BY RANGE (id)",
+		"CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (5000)", "CREATE TABLE high PARTITION OF t FOR VALUES FROM (5000) TO (20000)",
+		"INSERT INTO t SELECT generate_series(1, 10000)", "ANALYZE t")
+	table := f.Adopt("t")
+	f.Refused(insert(f, table, value.Row{"-1"}))
+	keys := []value.Row{{"1"}, {"9000"}}
+	f.Same(f.Select(store.Select{Table: table, Columns: table.ID, By: table.ID, Keys: keys}), keys...)
+	f.Do(func(tx store.Tx) error {
+		n, err := tx.Estimate(t.Context(), table)
+		if n < 9000 || n > 11000 {
+			t.Errorf("10000 rows are estimated at %d", n)
+		}
+		return err
+	})
+}
+
+// The server's own counters show how many rows each statement read.
+func TestWorkFollowsTheKeysWhateverTheStatistics(t *testing.T) {
+	const size, wanted = 20_000, 200
+	fill := "INSERT INTO t SELECT i, 'n' || i, NULL, %s, 'x' || i FROM generate_series(1, %d) i"
+	for name, history := range map[string][]string{
+		"none":            nil,
+		"empty":           {"ANALYZE t"},
+		"emptied":         {fmt.Sprintf(fill, "i", 500), "DELETE FROM t", "ANALYZE t"},
+		"org seemed rare": {fmt.Sprintf(fill, "i", 500), "UPDATE t SET loc = id", "ANALYZE t", "DELETE FROM t"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := fixture(t, "CREATE TABLE t (id int PRIMARY KEY, name varchar(20), loc text, org int, extra text) WITH (autovacuum_enabled = off)",
+				"CREATE UNIQUE INDEX ON t (name, loc, org)", "CREATE INDEX ON t (org)", "CREATE INDEX ON t (org, id)")
+			f.Exec(append(history, fmt.Sprintf(fill, "0", size))...)
+			table := f.Adopt("t")
+			id, key, org, extra := table.Columns[:1], table.Columns[1:4], table.Columns[3:4], table.Columns[4:]
+			rows := f.Select(store.Select{Table: table, Columns: table.Columns, Limit: wanted})
+			check := func(what string, most int, work func(tx store.Tx, each store.Each) error) {
+				tx, err := f.DB.Begin(t.Context(), store.Write)
+				f.OK(err)
+				var found []value.Row
+				before := rowsRead(f, tx)
+				f.OK(work(tx, storetest.Into(&found)))
+				if read := rowsRead(f, tx) - before; read > most {
+					t.Errorf("%s read %d rows, want at most %d", what, read, most)
+				}
+				f.Same(found, rows...)
+				f.OK(tx.Rollback(t.Context()))
+			}
+			for _, c := range []struct {
+				by   []*model.Column
+				most int
+			}{{id, 10 * wanted}, {key, 10 * wanted}, {slices.Concat(org, id), 10 * wanted}, {extra, 3 * size}, {slices.Concat(org, extra), 3 * size}} {
+				keys := f.Select(store.Select{Table: table, Columns: c.by, By: id, Keys: idsOf(rows)})
+				check(fmt.Sprint("select by ", c.by), c.most, func(tx store.Tx, each store.Each) error {
+					return tx.Select(t.Context(), store.Select{Table: table, Columns: table.Columns, By: c.by, Keys: keys}, each)
+				})
+				check(fmt.Sprint("delete by ", c.by), c.most, func(tx store.Tx, each store.Each) error {
+					return tx.Delete(t.Context(), c.by, keys, each)
+				})
+			}
+			check("update", 10*wanted, func(tx store.Tx, each store.Each) error {
+				return tx.Update(t.Context(), store.Update{Columns: table.Columns, Rows: rows, Old: rows, Each: each})
+			})
+		})
+	}
+}
+
+func idsOf(rows []value.Row) (ids []value.Row) {
+	for _, row := range rows {
+		ids = append(ids, row[:1])
+	}
+	return ids
+}
+
+func rowsRead(f *storetest.Fixture, tx store.Tx) int {
+	rows := query(f, tx, "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relnamespace = 'public'::regnamespace")
+	n, err := strconv.Atoi(string(rows[0][0]))
+	f.OK(err)
+	return n
+}
