@@ -63,7 +63,7 @@ func TestConformance(t *testing.T) {
 			}
 		}
 		f := storetest.NewFixture(t, opener(t, location, schema))
-		f.OK(postgres.CreateSchema(t.Context(), f.DB, schema))
+		f.Exec(f.DB.Dialect().CreateSchema()...)
 		return opener(t, location, schema)
 	})
 }
