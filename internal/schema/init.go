@@ -198,15 +198,20 @@ func (u *upgrade) complete(ctx context.Context, t *model.Table, info *store.Tabl
 		if slices.ContainsFunc(info.Indexes, func(name string) bool { return strings.EqualFold(name, index.Name) }) {
 			continue
 		}
-		err := u.exec(ctx, "create the index "+index.Name, u.tx.Dialect().CreateIndex(index))
-		if refusal, ok := errors.AsType[*store.Refusal](err); ok && refusal.Duplicate {
-			return fmt.Errorf("the model makes %s unique in %s, but some rows share a value; merge or correct them first", strings.Join(model.Names(index.Columns), ", "), t.Name)
-		} else if err != nil {
+		if err := u.addIndex(ctx, index); err != nil {
 			return err
 		}
 		u.changes.Indexes = append(u.changes.Indexes, index.Name)
 	}
 	return nil
+}
+
+func (u *upgrade) addIndex(ctx context.Context, index model.Index) error {
+	purpose := "create the index " + index.Name
+	if index.Unique {
+		purpose = fmt.Sprintf("make %s unique in %s", strings.Join(model.Names(index.Columns), ", "), index.Columns[0].Table.Name)
+	}
+	return u.exec(ctx, purpose, u.tx.Dialect().CreateIndex(index))
 }
 
 func (u *upgrade) completeColumn(ctx context.Context, c *model.Column, exists bool) error {

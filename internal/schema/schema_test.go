@@ -211,7 +211,7 @@ func TestRefusedUpgradeChangesNothing(t *testing.T) {
 			{"ITEM:", "THING:", "leaves out the table ITEM"},
 			{"text(10)", "{type: text(10), default: red}", "changes the default of ITEM.COLOUR"},
 			{"text(10)", "{type: text(10), required: true}", "whether ITEM.COLOUR is required"},
-			{"    columns:\n      NAME", "    unique: [[COLOUR]]\n    columns:\n      NAME", "some rows share a value"},
+			{"    columns:\n      NAME", "    unique: [[COLOUR]]\n    columns:\n      NAME", "cannot make COLOUR unique in ITEM"},
 			{shop[strings.Index(shop, "    seed:"):], "      SIZE: {type: text, required: true}\n", "ITEM.SIZE is required, but the table has rows"},
 			{"EXTRA", "THEIRS", "a table THEIRS that eim did not create"},
 			{"EXTRA", "EIM__NOTE", "EIM__NOTE"},

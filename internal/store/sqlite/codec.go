@@ -38,9 +38,8 @@ type datum struct {
 
 // ownCodec is the codec for a column that eim declares.
 func ownCodec(t value.Type) codec {
-	c := codec{kind: t.Kind, affinity: affinityOf(declare(t))}
-	c.verbatim = c.affinity == textAffinity || c.kind == value.KindDate || c.kind == value.KindTimestamp || c.kind == value.KindTimestampTZ
-	return c
+	affinity := affinityOf(declare(t))
+	return codec{kind: t.Kind, affinity: affinity, verbatim: affinity == textAffinity}
 }
 
 // encode refuses a value that the column's affinity would change.

@@ -46,7 +46,7 @@ func mentions(declared string, parts ...string) bool {
 var ownTypes = map[value.Kind]string{
 	value.KindText: "TEXT", value.KindInteger: "INTEGER", value.KindDecimal: "DECIMAL BLOB",
 	value.KindFloat: "REAL", value.KindBoolean: "BOOLEAN", value.KindFlag: "CHAR(1)",
-	value.KindDate: "DATE", value.KindTimestamp: "TIMESTAMP", value.KindTimestampTZ: "TIMESTAMPTZ",
+	value.KindDate: "DATE TEXT", value.KindTimestamp: "TIMESTAMP TEXT", value.KindTimestampTZ: "TIMESTAMPTZ TEXT",
 	value.KindUUID: "UUID TEXT", value.KindJSON: "JSON TEXT", value.KindBinary: "BLOB", value.KindOther: "TEXT",
 }
 
