@@ -18,8 +18,7 @@ type interfaceDecl struct {
 // table that they leave out.
 func (c *compiler) addInterfaces(files []*file) {
 	decls := layerInterfaces(files)
-	mapped, entities := map[*Table]bool{}, map[string]string{}
-	taken := nameSet{}
+	mapped, taken := map[*Table]bool{}, nameSet{}
 	for _, t := range c.Tables {
 		taken.add(t.Name)
 	}
@@ -31,13 +30,6 @@ func (c *compiler) addInterfaces(files []*file) {
 		i := c.deriveInterface(d.name, d.resolve(decls, 0))
 		for _, m := range i.Mappings() {
 			mapped[m.Table] = true
-		}
-		for _, entity := range d.spec.Entities {
-			folded := suggest.Fold(entity.text)
-			if other, ok := entities[folded]; ok && other != i.Name {
-				entity.fail("%s already names %s", entity, other)
-			}
-			entities[folded] = i.Name
 		}
 	}
 	for _, d := range c.tables {
@@ -64,9 +56,17 @@ func (d tableDecl) ownInterface() interfaceSpec {
 // layerInterfaces lays each file's interface tables over those of the same name before it.
 func layerInterfaces(files []*file) []*interfaceDecl {
 	var decls []*interfaceDecl
+	entities := map[string]string{}
 	for _, f := range files {
 		for _, e := range f.Interfaces {
 			name := e.name.with(e.name.ownName())
+			for _, entity := range e.spec.Entities {
+				folded := suggest.Fold(entity.text)
+				if other, ok := entities[folded]; ok && other != name.text {
+					entity.fail("%s already names %s", entity, other)
+				}
+				entities[folded] = name.text
+			}
 			if at := slices.IndexFunc(decls, func(d *interfaceDecl) bool { return d.name.text == name.text }); at >= 0 {
 				decls[at].spec = decls[at].spec.under(e.spec)
 			} else {

@@ -1,10 +1,6 @@
 package model
 
-import (
-	"slices"
-
-	"eim/internal/suggest"
-)
+import "slices"
 
 // deleteRuleNames are in the order of the rules' values.
 var deleteRuleNames = []string{"clear", "cascade", "restrict", "set_default"}
@@ -74,7 +70,7 @@ func deleteRule(r *Reference, name word) DeleteRule {
 	if at < 0 {
 		name.fail("unknown delete rule %s%s", name, hintOrList(name.text, deleteRuleNames))
 	}
-	rule := DeleteRule(at) //nolint:gosec // An index into four names.
+	rule := DeleteRule(at)
 	if rule == Clear && r.Required() && !r.Table.Adopted {
 		name.fail("%s is required, so a delete cannot clear it", r.Name)
 	}
@@ -133,12 +129,8 @@ func (c *compiler) addPrimary(d columnDecl) {
 
 // part returns the columns that a mapping means by a name: a reference's, or one column.
 func (t *Table) part(name word) []*Column {
-	if c := t.Column(name.text); c != nil {
-		return []*Column{c}
+	if r := byName(t.References, name.text, func(r *Reference) string { return r.Name }); r != nil {
+		return r.Columns
 	}
-	r := byName(t.References, name.text, func(r *Reference) string { return r.Name })
-	if r == nil {
-		name.fail("%s has no column %s%s", t.Name, name, suggest.Hint(name.text, Names(t.Columns)))
-	}
-	return r.Columns
+	return []*Column{t.column(name)}
 }

@@ -73,7 +73,7 @@ func (d tableDecl) addSeed(cells named[word]) {
 	for i, column := range d.Columns {
 		defaulted := row[i] == value.Unset && (column.Default != value.Null || column.Filled)
 		if column.Required && !row[i].Given() && !defaulted {
-			at.fail("this seed row of %s needs %s", d.Name, column.Name)
+			at.fail("this seed row of %s lacks %s, which is required and has no default", d.Name, column.Name)
 		}
 	}
 	if d.hasSeed(id) {

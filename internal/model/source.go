@@ -4,6 +4,7 @@ import (
 	"embed"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -16,13 +17,16 @@ type Source struct {
 //go:embed crm/*.yaml
 var crmFiles embed.FS
 
+// builtInPrefix keeps the names of the built-in files apart from the paths of users' files.
+const builtInPrefix = "built-in:"
+
 // BuiltIn returns the files of the CRM model.
 func BuiltIn() []Source {
 	names, _ := fs.Glob(crmFiles, "crm/*.yaml") // Neither call can fail on embedded files.
 	sources := make([]Source, len(names))
 	for i, name := range names {
 		text, _ := crmFiles.ReadFile(name)
-		sources[i] = Source{Name: name, Text: text}
+		sources[i] = Source{Name: builtInPrefix + name, Text: text}
 	}
 	return sources
 }
@@ -48,17 +52,13 @@ var CRM = sync.OnceValue(func() *Model {
 
 // hasBuiltIn goes by names, so that it knows the files that another version of eim stored.
 func hasBuiltIn(sources []Source) bool {
-	return slices.ContainsFunc(sources, func(s Source) bool { return s.Name == "crm/party.yaml" })
+	return slices.ContainsFunc(sources, func(s Source) bool { return strings.HasPrefix(s.Name, builtInPrefix) })
 }
 
 func readFiles(sources []Source) []*file {
 	files := make([]*file, len(sources))
 	for i, source := range sources {
-		root, err := parse(source)
-		if err != nil {
-			panic(err)
-		}
-		files[i] = readFile(root)
+		files[i] = readFile(source)
 		if base := files[i].Extends; base.given() && base.text != "crm" {
 			base.fail("a model file can extend only crm, not %s", base)
 		}

@@ -1,7 +1,7 @@
 package model
 
 import (
-	"fmt"
+	"bytes"
 	"reflect"
 	"slices"
 	"strings"
@@ -40,20 +40,22 @@ type node struct {
 	file string
 }
 
-// parse reads the YAML of a source.
-func parse(source Source) (node, error) {
+// parse returns the top of a source's YAML.
+func parse(source Source) node {
+	whole := word{file: source.Name}
+	if len(bytes.TrimSpace(source.Text)) == 0 {
+		whole.fail("the model file is empty")
+	}
 	var document yaml.Node
 	if err := yaml.Load(source.Text, &document); err != nil {
-		return node{}, &Error{File: source.Name, Problem: "this is not valid YAML: " + err.Error()}
+		whole.fail("this is not valid YAML: %v", err)
 	}
-	if len(document.Content) == 0 {
-		return node{}, &Error{File: source.Name, Problem: "the model file is empty"}
-	}
-	return node{&document, source.Name}.child(0), nil
+	return node{&document, source.Name}.child(0)
 }
 
 // readFile decodes one model file. It refuses a newer format before it trips over its keys.
-func readFile(root node) *file {
+func readFile(source Source) *file {
+	root := parse(source)
 	var f file
 	for key, n := range root.pairs {
 		if key.text == "version" {
@@ -190,5 +192,5 @@ func hintOrList(text string, choices []string) string {
 	if hint := suggest.Hint(text, choices); hint != "" {
 		return hint
 	}
-	return fmt.Sprintf("; use one of %s", strings.Join(choices, ", "))
+	return "; use one of " + strings.Join(choices, ", ")
 }

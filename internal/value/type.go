@@ -1,11 +1,14 @@
 package value
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"eim/internal/suggest"
 )
 
 // Kind is a family of column types that are read and compared alike.
@@ -51,8 +54,12 @@ var typePattern = regexp.MustCompile(`^(\w+)(?:\((\d{1,8})(?:, ?(\d{1,4}))?\))?$
 // ParseType reads a type as model files spell it: text(100), integer(32), decimal(22,7).
 func ParseType(text string) (Type, error) {
 	parts := typePattern.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
-	if parts == nil || !slices.Contains(kindNames, parts[1]) {
-		return Type{}, fmt.Errorf("unknown type %q; the types are %s", text, strings.Join(kindNames, ", "))
+	if parts == nil {
+		return Type{}, fmt.Errorf("unknown type %q; write a type as in date, text(100) or decimal(10,2)", text)
+	}
+	if !slices.Contains(kindNames, parts[1]) {
+		hint := cmp.Or(suggest.Hint(parts[1], kindNames), "; the types are "+strings.Join(kindNames, ", "))
+		return Type{}, fmt.Errorf("unknown type %q%s", text, hint)
 	}
 	t := Type{Kind: Kind(slices.Index(kindNames, parts[1]))}
 	t.Size, _ = strconv.Atoi(parts[2])
