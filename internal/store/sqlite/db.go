@@ -17,11 +17,11 @@ import (
 )
 
 // Settings of each connection, and of a database that eim creates. A negative cache size
-// is in KiB.
+// is in KiB, and the allocator takes about twice as much.
 var (
-	writerSettings   = []string{"PRAGMA foreign_keys = ON", "PRAGMA cache_size = -131072"}
-	readerSettings   = []string{"PRAGMA query_only = ON", "PRAGMA cache_size = -16384"}
-	databaseSettings = []string{"PRAGMA page_size = 16384", "PRAGMA journal_mode = WAL"}
+	writerSettings   = []string{"PRAGMA foreign_keys = ON", "PRAGMA cache_size = -65536"}
+	readerSettings   = []string{"PRAGMA query_only = ON", "PRAGMA cache_size = -8192"}
+	databaseSettings = []string{"PRAGMA page_size = 8192", "PRAGMA journal_mode = WAL"}
 )
 
 var errClosed = errors.New("the database is closed")

@@ -3,7 +3,6 @@ package sqlite
 import (
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -59,16 +58,11 @@ func (dialect) CreateSchema() []string          { return nil }
 func (dialect) Lengthen(*model.Column) []string { return nil }
 
 func (d dialect) CreateTable(t *model.Table) string {
-	body, options := list(t.Columns, d.define), ""
+	body := list(t.Columns, d.define)
 	if len(t.ID) > 0 {
 		body += ", PRIMARY KEY (" + list(t.ID, bare) + ")"
-		// Rows kept in their primary key save an index, but large ones slow every search.
-		isRowID := len(t.ID) == 1 && t.ID[0].Type.Kind == value.KindInteger
-		if !isRowID && !slices.ContainsFunc(t.Columns, func(c *model.Column) bool { return c.Type.Kind == value.KindBinary }) {
-			options = " WITHOUT ROWID"
-		}
 	}
-	return fmt.Sprintf("CREATE TABLE %s (%s)%s", d.Table(t), body, options)
+	return fmt.Sprintf("CREATE TABLE %s (%s)", d.Table(t), body)
 }
 
 func (d dialect) AddColumn(c *model.Column) string {
