@@ -92,30 +92,47 @@ func (o ordering) waitsFor(i *Interface) []*Interface {
 
 func (o ordering) ready(i *Interface) bool { return len(o.waitsFor(i)) == 0 }
 
-// upstream is the set of everything that i waits for, directly or not.
-func (o ordering) upstream(i *Interface) map[*Interface]bool {
-	seen := map[*Interface]bool{}
-	for queue := []*Interface{i}; len(queue) > 0; queue = queue[1:] {
-		for _, other := range o.waitsFor(queue[0]) {
-			if !seen[other] {
-				seen[other], queue = true, append(queue, other)
-			}
+// reach adds to seen everything that next leads to from i, i included.
+func reach(i *Interface, next func(*Interface) []*Interface, seen map[*Interface]bool) {
+	if !seen[i] {
+		seen[i] = true
+		for _, other := range next(i) {
+			reach(other, next, seen)
 		}
 	}
-	return seen
 }
 
-// breakCycle picks the interface table that loses least by going next, from a cycle that
-// waits for nothing outside itself. Those in such a cycle have the least upstream.
+// firstCycle finds, when none of rest is ready, a cycle that waits for nothing outside itself.
+// Following who waits for whom, the last table to start a new search is in such a cycle.
+func (o ordering) firstCycle(rest []*Interface) map[*Interface]bool {
+	waiters := map[*Interface][]*Interface{}
+	for _, i := range rest {
+		for _, other := range o.waitsFor(i) {
+			waiters[other] = append(waiters[other], i)
+		}
+	}
+	var last *Interface
+	seen, cycle := map[*Interface]bool{}, map[*Interface]bool{}
+	for _, i := range rest {
+		if !seen[i] {
+			last = i
+			reach(i, func(i *Interface) []*Interface { return waiters[i] }, seen)
+		}
+	}
+	reach(last, o.waitsFor, cycle)
+	return cycle
+}
+
+// breakCycle picks the interface table that loses least by going next.
 func (o ordering) breakCycle(rest []*Interface) int {
+	cycle := o.firstCycle(rest)
 	best, bestCost := 0, []int(nil)
 	for at, i := range rest {
-		upstream := o.upstream(i)
-		if !upstream[i] {
+		if !cycle[i] {
 			continue
 		}
 		required, optional := o.unmet(i)
-		if cost := []int{len(upstream), required, optional}; bestCost == nil || slices.Compare(cost, bestCost) < 0 {
+		if cost := []int{required, optional}; bestCost == nil || slices.Compare(cost, bestCost) < 0 {
 			best, bestCost = at, cost
 		}
 	}
