@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"eim/internal/value"
 )
 
 // separatorLine is how a file tells Excel its separator.
@@ -23,6 +25,9 @@ func openDelimited(src *source, o ReadOptions) (Reader, error) {
 		return nil, err
 	}
 	r := &delimitedReader{scanner: scanner{text: text, raw: o.Raw}}
+	if err := r.reachFirstRow(); err != nil {
+		return nil, atLine(1, err)
+	}
 	if err := r.chooseSeparator(src.name, o); err != nil {
 		return nil, err
 	}
@@ -30,11 +35,26 @@ func openDelimited(src *source, o ReadOptions) (Reader, error) {
 	if err != nil && (r.ended || len(rows) == 0) {
 		return nil, err
 	}
-	if len(rows) > 0 && strings.Contains(fmt.Sprint(rows[0].Cells), "\x00") {
+	if len(rows) > 0 && slices.ContainsFunc(rows[0].Cells, hasNUL) {
 		return nil, errors.New("the file is not UTF-8 text; if it is text, give its encoding, such as --encoding utf-16le")
 	}
 	r.layout, err = newLayout(rows, o)
 	return r, err
+}
+
+func hasNUL(cell value.Value) bool { return strings.Contains(string(cell), "\x00") }
+
+// reachFirstRow reads on until there is a whole row to sample, which one block nearly always holds.
+func (r *delimitedReader) reachFirstRow() error {
+	for !r.ended {
+		if rows, err := r.sample(','); len(rows) > 0 || err != nil && !errors.Is(err, errOpenQuote) {
+			break
+		}
+		if err := r.extend(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *delimitedReader) chooseSeparator(name string, o ReadOptions) (err error) {
@@ -71,11 +91,11 @@ func (s sample) score(o ReadOptions) []int {
 	return []int{hits, count(s, func(row Record) bool { return len(row.Cells) == width }), width}
 }
 
-// sample splits the first rows of the first block, and leaves them unread.
+// sample splits the first rows of those that are in memory, and leaves them unread.
 func (r *delimitedReader) sample(separator byte) (sample, error) {
 	ahead := scanner{text: r.text, separator: separator, raw: r.raw, lines: r.lines}
-	if end := strings.LastIndexAny(r.unread, "\r\n"); !r.ended && end >= 0 {
-		ahead.unread = r.unread[:end]
+	if !r.ended {
+		ahead.unread = r.unread[:strings.LastIndexAny(r.unread, "\r\n")+1]
 	}
 	ahead.ended = true
 	return takeSample(ahead.next)

@@ -50,6 +50,11 @@ func TestDelimitedOptions(t *testing.T) {
 	expectPart(t, show("a", "a", ReadOptions{Delimiter: "::"}), "cannot separate cells")
 }
 
+func TestFirstRowLongerThanABlock(t *testing.T) {
+	long := strings.Repeat("line\n", blockSize)
+	expect(t, show("a", `"`+long+`";b`, ReadOptions{Columns: []string{"x", "y"}}), "x|y / 1:"+long+"|b")
+}
+
 func TestDelimitedRefusals(t *testing.T) {
 	for file, want := range map[string]string{
 		"":                                     "a.csv: the file is empty",

@@ -35,7 +35,7 @@ type parquetReader struct {
 	cells value.Row
 }
 
-func openParquet(src *source) (_ Reader, err error) {
+func openParquet(src *source, _ ReadOptions) (_ Reader, err error) {
 	defer survive(&err)
 	in, err := src.whole()
 	if err != nil {

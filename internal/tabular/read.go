@@ -84,16 +84,18 @@ func Open(name string, in io.Reader, o ReadOptions) (Reader, error) {
 func openFormat(src *source, o ReadOptions) (Reader, error) {
 	format := cmp.Or(o.Format, src.format())
 	switch {
+	case src.empty() && (format == Excel || format == Parquet):
+		return nil, errEmpty
 	case format == Delimited:
 		return openDelimited(src, o)
 	case format == Excel:
-		return openExcel(src, o)
+		return bounded(src, o, openExcel)
 	case len(o.Columns) > 0:
 		return nil, errors.New("the file names its own columns; leave out --columns")
 	case format == JSONLines:
 		return openJSONLines(src, o)
 	case format == Parquet:
-		return openParquet(src)
+		return bounded(src, o, openParquet)
 	}
 	return nil, unknownFormat(string(format))
 }

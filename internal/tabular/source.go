@@ -69,6 +69,11 @@ func (s *source) starts(magic string) bool {
 	return string(start) == magic
 }
 
+func (s *source) empty() bool {
+	start, _ := s.Peek(1)
+	return len(start) == 0
+}
+
 // format trusts the name, unless the bytes are plainly those of a workbook.
 func (s *source) format() Format {
 	start, _ := s.Peek(64)
@@ -110,33 +115,4 @@ func (s *source) close() error {
 	s.temp = nil
 	defer os.Remove(temp.Name())
 	return temp.Close()
-}
-
-// meter counts the bytes read.
-type meter struct {
-	in   io.Reader
-	size uint64
-}
-
-func (m *meter) Read(p []byte) (int, error) {
-	n, err := m.in.Read(p)
-	m.size += uint64(n)
-	return n, err
-}
-
-// unpacker holds a gzip stream to the limits.
-type unpacker struct {
-	packed   *meter
-	unpacked meter
-}
-
-func (u *unpacker) Read(p []byte) (int, error) {
-	n, err := u.unpacked.Read(p)
-	switch {
-	case tooPacked(u.packed.size, u.unpacked.size):
-		return 0, errUnpacked
-	case err != nil && !errors.Is(err, io.EOF):
-		return 0, errGzip
-	}
-	return n, err
 }

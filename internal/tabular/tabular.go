@@ -22,32 +22,6 @@ const (
 	Parquet   Format = "parquet"
 )
 
-// The limits on input. They lie well above real use, and keep a hostile file from taking all
-// memory or disk.
-const (
-	MaxColumns = 16384
-	MaxCell    = 32 << 20
-	MaxLine    = 64 << 20
-	// MaxUnpacked bounds what a compressed file may hold.
-	MaxUnpacked = 64 << 30
-	// MaxRatio bounds how many times its own size a compressed file may hold, once that is
-	// more than MaxLine.
-	MaxRatio = 500
-)
-
-var (
-	errManyColumns = fmt.Errorf("there are more than %d columns, which is the limit", MaxColumns)
-	errLongCell    = fmt.Errorf("a cell is larger than the limit of %d MB", MaxCell>>20)
-	errLongLine    = fmt.Errorf("the line is larger than the limit of %d MB", MaxLine>>20)
-	errUnpacked    = fmt.Errorf("the file unpacks to more than %d times its size or %d GB, which is the limit; save it as plain CSV",
-		MaxRatio, MaxUnpacked>>30)
-)
-
-// tooPacked reports whether compressed data is past the limits.
-func tooPacked(packed, unpacked uint64) bool {
-	return unpacked > MaxUnpacked || unpacked > MaxLine && unpacked/MaxRatio > packed
-}
-
 var extensions = map[string]Format{
 	"csv": Delimited, "tsv": Delimited, "txt": Delimited,
 	"xlsx": Excel, "jsonl": JSONLines, "ndjson": JSONLines, "parquet": Parquet,

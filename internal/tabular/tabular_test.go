@@ -191,7 +191,7 @@ func TestLimits(t *testing.T) {
 		errLongLine:    strings.NewReader(strings.Repeat(strings.Repeat("x", 1<<20)+",", 130)),
 		errOpenQuote:   io.MultiReader(strings.NewReader("name\n\"\n"), endless('x')),
 		errLongCell:    io.MultiReader(strings.NewReader("name\n"), io.LimitReader(endless('x'), MaxCell+1)),
-		errManyColumns: endless(','),
+		errManyColumns: strings.NewReader(strings.Repeat(",", MaxColumns)),
 		errUnpacked:    strings.NewReader(strings.Repeat(bomb, 3)),
 	} {
 		if _, _, err := readAll("a.csv", in, people); !errors.Is(err, want) {

@@ -14,14 +14,8 @@ import (
 	"eim/internal/value"
 )
 
-const (
-	// stringMemory is how much of a workbook's shared text stays in memory.
-	stringMemory = 96 << 20
-	// MaxSharedStrings bounds the distinct texts of a workbook.
-	MaxSharedStrings = 16 << 20
-	// maxPart bounds the parts that are read whole: the list of sheets, and the styles.
-	maxPart = 32 << 20
-)
+// stringMemory is how much of a workbook's shared text stays in memory.
+const stringMemory = 96 << 20
 
 var (
 	errWorkbook    = errors.New("the file is damaged or is not an .xlsx workbook; open it in a spreadsheet and save it again as .xlsx")
@@ -215,7 +209,7 @@ func (b *workbook) decode(part string, into any) error {
 	switch {
 	case err != nil:
 		return err
-	case b.parts[partKey(part)].UncompressedSize64 > maxPart:
+	case b.parts[partKey(part)].UncompressedSize64 > MaxStyles:
 		return errLargeBook
 	}
 	data, err := io.ReadAll(in)

@@ -119,8 +119,15 @@ func TestWorkbookRefusals(t *testing.T) {
 	expectPart(t, show("a.xlsx", compoundMagic, people), "protected by a password")
 	expectPart(t, show("a.xls", compoundMagic, people), "old .xls format")
 	expectPart(t, show("a.xlsx", "name\nAnn", people), "is not an .xlsx workbook")
+	expectPart(t, show("a.xlsx", "", people), "the file is empty")
 	cut := withSheet(t, book(t, func(*excelize.File) {}), `<sheetData><row><c t="s"><v>0</v></c></row>`)
 	expectPart(t, show("a.xlsx", cut, people), "damaged")
+}
+
+func TestRepeatedTextCountsAsUnpacked(t *testing.T) {
+	data := book(t, func(f *excelize.File) { must(t, f.SetCellStr("Sheet1", "A2", strings.Repeat("x", 30000))) })
+	rows := `<row><c t="s"><v>0</v></c></row>` + strings.Repeat(`<row><c t="s"><v>1</v></c></row>`, 3000)
+	expectPart(t, show("a.xlsx", withSheet(t, data, "<sheetData>"+rows+"</sheetData>"), people), errUnpacked.Error())
 }
 
 func TestSheetLimitsRefuseRatherThanCut(t *testing.T) {
