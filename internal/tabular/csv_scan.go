@@ -60,13 +60,14 @@ func (s *scanner) split() (int, error) {
 	s.cells, s.breaks = s.cells[:0], 0
 	text := s.unread
 	for at := 0; ; at++ {
+		at += s.plainCells(text[at:])
 		cell, size, err := s.cell(text[at:])
 		switch {
 		case err != nil:
 			return 0, err
 		case len(cell) > MaxCell:
 			return 0, errLongCell
-		case len(s.cells) == MaxColumns:
+		case len(s.cells) >= MaxColumns:
 			return 0, errManyColumns
 		case !s.raw:
 			cell = unguard(cell)
@@ -82,6 +83,24 @@ func (s *scanner) split() (int, error) {
 			return min(at+1, len(text)), nil
 		}
 	}
+}
+
+// careful marks the bytes that plainCells leaves to cell.
+var careful = [256]bool{'"': true, '\'': true, '\r': true, '\n': true}
+
+// plainCells is the quick way through most of a file. It takes the cells that end in a
+// separator before anything that needs care, and returns their size.
+func (s *scanner) plainCells(text string) int {
+	cells, separator, start := s.cells, s.separator, 0
+	for i := range min(len(text), MaxColumns) { // So little text cannot break a limit unseen.
+		if c := text[i]; c == separator {
+			cells, start = append(cells, value.Value(text[start:i])), i+1
+		} else if careful[c] {
+			break
+		}
+	}
+	s.cells = cells
+	return start
 }
 
 // cell reads up to the next separator or line end that is outside quotes.

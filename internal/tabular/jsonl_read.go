@@ -68,20 +68,28 @@ func (r *jsonReader) findKeys() error {
 		case err != nil:
 			return err
 		}
-		if r.split(line) == nil {
-			r.addKeys()
+		if err := r.split(line); errors.Is(err, errManyColumns) {
+			break
+		} else if err == nil {
+			r.addKeys(line)
 		}
 	}
 	return errManyColumns
 }
 
-func (r *jsonReader) addKeys() {
+// addKeys takes new keys only from a valid line. Few lines have any, so few are checked here.
+func (r *jsonReader) addKeys(line string) {
+	valid := false
 	for i, m := range r.members {
-		if _, known := r.column(i, m.key); !known {
-			key := strings.Clone(m.key)
-			r.names = append(r.names, cmp.Or(strings.TrimSpace(key), unnamed(len(r.keys))))
-			r.columns[key], r.keys = len(r.keys), append(r.keys, key)
+		if _, known := r.column(i, m.key); known {
+			continue
 		}
+		if valid = valid || jsonlite.Valid(line); !valid {
+			return
+		}
+		key := strings.Clone(m.key)
+		r.names = append(r.names, cmp.Or(strings.TrimSpace(key), unnamed(len(r.keys))))
+		r.columns[key], r.keys = len(r.keys), append(r.keys, key)
 	}
 }
 
@@ -115,9 +123,10 @@ func (r *jsonReader) nextLine() (string, error) {
 	return "", io.EOF
 }
 
-// split fills members from a line. It cuts values out of the text, so they keep their spelling.
+// split fills members from a line that it takes to be valid. It cuts values out of the text,
+// so they keep their spelling.
 func (r *jsonReader) split(line string) error {
-	if line[0] != '{' || !jsonlite.Valid(line) {
+	if line[0] != '{' {
 		return errNotObject
 	}
 	r.members = r.members[:0]
@@ -138,13 +147,13 @@ func (r *jsonReader) split(line string) error {
 	}
 }
 
-// cutJSON cuts the inside of a valid object after its next key or value.
+// cutJSON cuts the inside of an object after its next key or value.
 func cutJSON(text string) (json, rest string) {
 	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch text[i] {
 		case '"':
-			for i++; text[i] != '"'; i++ {
+			for i++; i < len(text) && text[i] != '"'; i++ {
 				if text[i] == '\\' {
 					i++
 				}
@@ -169,10 +178,7 @@ func (r *jsonReader) Next() (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
-	if err = r.split(line); err == nil {
-		err = r.fill()
-	}
-	switch {
+	switch err = r.fill(line); {
 	case errors.Is(err, errLongCell), errors.Is(err, errManyColumns):
 		return Record{}, atLine(r.line, err)
 	case err != nil:
@@ -181,7 +187,13 @@ func (r *jsonReader) Next() (Record, error) {
 	return Record{Line: r.line, Cells: r.cells, Typed: r.typed}, nil
 }
 
-func (r *jsonReader) fill() error {
+func (r *jsonReader) fill(line string) error {
+	if !jsonlite.Valid(line) {
+		return errNotObject
+	}
+	if err := r.split(line); err != nil {
+		return err
+	}
 	for i := range r.cells {
 		r.cells[i], r.typed[i] = value.Unset, false
 	}

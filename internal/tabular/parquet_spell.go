@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 )
 
@@ -59,7 +60,16 @@ func spellerOf(t parquet.Type) (spell speller, typed bool) {
 			return appendUnsigned, true
 		}
 	}
+	if converted := t.ConvertedType(); converted != nil && *converted == deprecated.Interval {
+		return appendInterval, true
+	}
 	return appendPhysical, true
+}
+
+// appendInterval spells months, days and milliseconds as a duration of ISO 8601.
+func appendInterval(b []byte, v parquet.Value) []byte {
+	part := func(i int) uint32 { return binary.LittleEndian.Uint32(v.ByteArray()[4*i:]) }
+	return fmt.Appendf(b, "P%dM%dDT%d.%03dS", part(0), part(1), part(2)/1000, part(2)%1000)
 }
 
 func appendPhysical(b []byte, v parquet.Value) []byte {

@@ -55,6 +55,7 @@ func TestParquetOfOtherPrograms(t *testing.T) {
 		{parquet.Timestamp(parquet.Nanosecond), parquet.Int64Value(-1), "<1969-12-31 23:59:59.999999999+00>"},
 		{parquet.Leaf(parquet.Int96Type), parquet.Int96Value(deprecated.Int96{1e9, 0, julianEpoch + 1}), "<1970-01-02 00:00:01>"},
 		{parquet.UUID(), parquet.FixedLenByteArrayValue([]byte("0123456789abcdef")), "<30313233-3435-3637-3839-616263646566>"},
+		{parquet.IntervalNode(), parquet.FixedLenByteArrayValue([]byte{1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0}), "<P1M2DT0.003S>"},
 		{parquet.String(), parquet.ByteArrayValue([]byte("\xff")), "\ufffd (a is not UTF-8 text)"},
 		{parquet.List(parquet.String()), parquet.NullValue(), `the column "a" holds lists or records`},
 	} {

@@ -65,7 +65,7 @@ func (w *parquetWriter) convert(column int, cell value.Value) (_ parquet.Value, 
 }
 
 func (w *parquetWriter) Close() error {
-	file := parquet.NewWriter(w.out, w.schema(), parquet.Compression(&parquet.Snappy))
+	file := parquet.NewGenericWriter[any](w.out, w.schema(), parquet.Compression(&parquet.Snappy))
 	err := w.copyRows(file)
 	if err == nil {
 		err = file.Close()
@@ -73,7 +73,7 @@ func (w *parquetWriter) Close() error {
 	return errors.Join(err, w.rows.Close())
 }
 
-func (w *parquetWriter) copyRows(file *parquet.Writer) error {
+func (w *parquetWriter) copyRows(file *parquet.GenericWriter[any]) error {
 	cells, batch, size := make(value.Row, len(w.columns)), make([]parquet.Row, parquetBatch), 0
 	for refs := range slices.Chunk(w.refs, parquetBatch) {
 		for i, ref := range refs {

@@ -160,6 +160,21 @@ func TestCutFilesAreRefused(t *testing.T) {
 	}
 }
 
+func TestDamageNeverPanics(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, name := range formatNames {
+		clean := write(t, name, columnsOf("name", "n decimal(20,2)"), WriteOptions{}, value.Row{"Ann \"A\"", "1.5"}, value.Row{"Bo", ""})
+		for range 200 {
+			data := []byte(clean)
+			data[random.IntN(len(data))] = byte(random.Uint32())
+			_, _, err := readAll(name, bytes.NewReader(data), people)
+			if _, placed := errors.AsType[*Error](err); err != nil && !placed {
+				t.Errorf("%s: %v does not name the file", name, err)
+			}
+		}
+	}
+}
+
 func TestExactFormatsKeepEmptyApartFromNull(t *testing.T) {
 	for _, name := range []string{"a.jsonl", "a.parquet"} {
 		data := write(t, name, columnsOf("a", "b", "c"), WriteOptions{}, value.Row{value.Empty, value.Null, " x "})
