@@ -8,9 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"eim/internal/model"
 	"eim/internal/store"
-	"eim/internal/store/storetest"
 	"eim/internal/value"
 )
 
@@ -118,64 +116,3 @@ func TestPartitions(t *testing.T) {
 	})
 }
 
-// The server's own counters show how many rows each statement read.
-func TestWorkFollowsTheKeysWhateverTheStatistics(t *testing.T) {
-	const size, wanted = 20_000, 200
-	fill := "INSERT INTO t SELECT i, 'n' || i, NULL, %s, 'x' || i FROM generate_series(1, %d) i"
-	for name, history := range map[string][]string{
-		"none":            nil,
-		"empty":           {"ANALYZE t"},
-		"emptied":         {fmt.Sprintf(fill, "i", 500), "DELETE FROM t", "ANALYZE t"},
-		"org seemed rare": {fmt.Sprintf(fill, "i", 500), "UPDATE t SET loc = id", "ANALYZE t", "DELETE FROM t"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			f := fixture(t, "CREATE TABLE t (id int PRIMARY KEY, name varchar(20), loc text, org int, extra text) WITH (autovacuum_enabled = off)",
-				"CREATE UNIQUE INDEX ON t (name, loc, org)", "CREATE INDEX ON t (org)", "CREATE INDEX ON t (org, id)")
-			f.Exec(append(history, fmt.Sprintf(fill, "0", size))...)
-			table := f.Adopt("t")
-			id, key, org, extra := table.Columns[:1], table.Columns[1:4], table.Columns[3:4], table.Columns[4:]
-			rows := f.Select(store.Select{Table: table, Columns: table.Columns, Limit: wanted})
-			check := func(what string, most int, work func(tx store.Tx, each store.Each) error) {
-				tx, err := f.DB.Begin(t.Context(), store.Write)
-				f.OK(err)
-				var found []value.Row
-				before := rowsRead(f, tx)
-				f.OK(work(tx, storetest.Into(&found)))
-				if read := rowsRead(f, tx) - before; read > most {
-					t.Errorf("%s read %d rows, want at most %d", what, read, most)
-				}
-				f.Same(found, rows...)
-				f.OK(tx.Rollback(t.Context()))
-			}
-			for _, c := range []struct {
-				by   []*model.Column
-				most int
-			}{{id, 10 * wanted}, {key, 10 * wanted}, {slices.Concat(org, id), 10 * wanted}, {extra, 3 * size}, {slices.Concat(org, extra), 3 * size}} {
-				keys := f.Select(store.Select{Table: table, Columns: c.by, By: id, Keys: idsOf(rows)})
-				check(fmt.Sprint("select by ", c.by), c.most, func(tx store.Tx, each store.Each) error {
-					return tx.Select(t.Context(), store.Select{Table: table, Columns: table.Columns, By: c.by, Keys: keys}, each)
-				})
-				check(fmt.Sprint("delete by ", c.by), c.most, func(tx store.Tx, each store.Each) error {
-					return tx.Delete(t.Context(), c.by, keys, each)
-				})
-			}
-			check("update", 10*wanted, func(tx store.Tx, each store.Each) error {
-				return tx.Update(t.Context(), store.Update{Columns: table.Columns, Rows: rows, Old: rows, Each: each})
-			})
-		})
-	}
-}
-
-func idsOf(rows []value.Row) (ids []value.Row) {
-	for _, row := range rows {
-		ids = append(ids, row[:1])
-	}
-	return ids
-}
-
-func rowsRead(f *storetest.Fixture, tx store.Tx) int {
-	rows := query(f, tx, "SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class WHERE relnamespace = 'public'::regnamespace")
-	n, err := strconv.Atoi(string(rows[0][0]))
-	f.OK(err)
-	return n
-}

@@ -14,39 +14,49 @@ import (
 // ones can scan a table once for each key. So a match reads the indexes from the catalogue and
 // leaves the planner one way to go:
 //
-//   - Where an index covers the key, it is searched once for each key. Its first column is
-//     matched by = ANY(ARRAY[key]), which an index can serve but a hash or merge join cannot.
-//   - Otherwise the table is read once and joined to the keys by hashing, and an index that
-//     starts with part of the key narrows that read.
+//   - Where an index covers the key, it is searched once for each key. Its columns are matched
+//     by ANY and BETWEEN, which no hash or merge join can serve.
+//   - Otherwise the table is read once and joined to the keys by hashing. An index that starts
+//     with part of the key narrows that read.
+//
+// A select insists on its index with ORDER BY. A write cannot, so it searches by several
+// columns only where no other index could tempt the planner.
 type match struct {
 	table string
 	// inputs are the columns of the list, each an array taken apart.
 	inputs []string
-	// given and null are the columns in which the keys hold values and NULLs.
-	given, null []*column
-	// keys and arrays name, for each of given, its input and its parameter.
-	keys, arrays map[*column]string
-	// path holds the leading columns of the chosen index that the key has.
-	path    []*column
-	covered bool
+	parts  []*part
+	// path holds the parts that the chosen index starts with.
+	path []*part
+	// search is set if the index is searched for each key.
+	search bool
 }
+
+// part is one column of the keys.
+type part struct {
+	*column
+	at int
+	// name is the table's column, and key the list's. key and array are empty for NULLs.
+	name, key, array string
+}
+
+func (p *part) given() bool { return p.key != "" }
 
 // newMatch adds keys to s. They must all be NULL in the same columns.
 func newMatch(s *statement, table string, l *layout, by []*column, keys []value.Row) *match {
-	m := &match{table: table, keys: map[*column]string{}, arrays: map[*column]string{}}
+	m := &match{table: table}
 	for at, c := range by {
-		if keys[0][at] == value.Null {
-			m.null = append(m.null, c)
-			continue
+		p := &part{column: c, at: at, name: m.column(c)}
+		if keys[0][at] != value.Null {
+			p.array = s.addColumn(keys, at)
+			p.key = m.input(c, p.array)
 		}
-		m.given = append(m.given, c)
-		m.arrays[c] = s.addColumn(keys, at)
-		m.keys[c] = m.input(c, m.arrays[c])
+		m.parts = append(m.parts, p)
 	}
-	m.chooseIndex(l.Indexes, by)
+	m.chooseIndex(l.Indexes, keys, s.writes)
 	switch {
-	case len(m.given) == 0:
-	case m.covered:
+	case len(m.inputs) == 0:
+	case m.search:
 		s.without = []string{"seqscan"}
 	case len(m.path) > 0:
 		s.without = []string{"seqscan", "nestloop", "mergejoin"}
@@ -66,63 +76,85 @@ func (m *match) input(c *column, array string) string {
 // list is the keys as a table. In a select list, unnest streams instead of storing its rows.
 func (m *match) list() string { return "(SELECT " + strings.Join(m.inputs, ", ") + ") eim_keys" }
 
-func (m *match) chooseIndex(indexes []index, by []*column) {
+func (m *match) column(c *column) string { return m.table + "." + quote(c.Name) }
+
+func (m *match) chooseIndex(indexes []index, keys []value.Row, writes bool) {
+	var paths [][]*part
 	for _, index := range indexes {
-		var path []*column
-		given := 0
-		for _, number := range index.Columns {
-			at := slices.IndexFunc(by, func(c *column) bool { return c.Number == number })
-			if at < 0 || by[at].Array {
-				break
-			}
-			path = append(path, by[at])
-			if m.keys[by[at]] != "" {
-				given++
-			}
-		}
-		if !index.Usable || given == 0 || index.Sparse && m.keys[path[0]] == "" {
+		path, given := m.pathThrough(index)
+		if given == 0 {
 			continue
 		}
-		covered := given == len(m.given) || index.Unique && given == len(index.Columns)
-		if covered && !m.covered || covered == m.covered && len(path) > len(m.path) {
-			m.path, m.covered = path, covered
+		paths = append(paths, path)
+		if covers := given == len(m.inputs) || index.Unique && given == len(index.Columns); covers && len(path) > len(m.path) {
+			m.path, m.search = path, true
 		}
+	}
+	if writes && len(m.path) > 1 && (len(paths) > 1 || len(m.inputs) < len(m.parts)) {
+		m.search = false
+	}
+	if !m.search && len(paths) > 0 {
+		m.path = slices.MaxFunc(paths, func(a, b []*part) int { return variety(keys, lead(a).at) - variety(keys, lead(b).at) })
 	}
 }
 
-func (m *match) column(c *column) string { return m.table + "." + quote(c.Name) }
-
-// conditions joins the table to the list.
-//
-// The last column of the index is matched as a range, whose size the planner takes to be large
-// whatever the statistics say, so that it does not settle for an index on that column alone.
-// Neither a range nor ANY lets it drop an ORDER BY, by which a select insists on the index.
-func (m *match) conditions() []string {
-	var all []string
-	for _, c := range m.null {
-		all = append(all, m.column(c)+" IS NULL")
-	}
-	for _, c := range m.given {
-		name, key, place := m.column(c), m.keys[c], slices.Index(m.path, c)
-		equal := c.comparable(name) + " = " + c.comparable(key)
-		switch {
-		case !m.covered:
-			all = append(all, equal)
-		case place < 0:
-			all = append(all, "("+equal+") IS TRUE")
-		case place == 0:
-			all = append(all, name+" = ANY(ARRAY["+key+"])")
-		case place < len(m.path)-1:
-			all = append(all, name+" = "+key)
-		default:
-			all = append(all, name+" BETWEEN "+key+" AND "+key)
+// pathThrough returns the parts that an index starts with, and how many of them hold values.
+func (m *match) pathThrough(index index) (path []*part, given int) {
+	for _, number := range index.Columns {
+		at := slices.IndexFunc(m.parts, func(p *part) bool { return p.Number == number && !p.Array })
+		if at < 0 || !index.Usable || index.Sparse && given == 0 && !m.parts[at].given() {
+			break
+		}
+		if path = append(path, m.parts[at]); m.parts[at].given() {
+			given++
 		}
 	}
-	if at := slices.IndexFunc(m.path, func(c *column) bool { return m.keys[c] != "" }); at >= 0 && !m.covered {
-		c := m.path[at]
-		all = append(all, fmt.Sprintf("%s = ANY(ARRAY(SELECT DISTINCT %s))", m.column(c), c.cast("unnest("+m.arrays[c]+")")))
+	return path, given
+}
+
+func lead(path []*part) *part { return path[slices.IndexFunc(path, (*part).given)] }
+
+// variety counts the distinct values in a sample of one column. More suggests fewer rows for each.
+func variety(keys []value.Row, at int) int {
+	seen := map[value.Value]bool{}
+	for i := 0; i < len(keys); i += 1 + len(keys)/256 {
+		seen[keys[i][at]] = true
+	}
+	return len(seen)
+}
+
+// conditions joins the table to the list.
+func (m *match) conditions() []string {
+	var all []string
+	for _, p := range m.parts {
+		all = append(all, m.condition(p))
+	}
+	if !m.search && len(m.path) > 0 {
+		p := lead(m.path)
+		all = append(all, fmt.Sprintf("%s = ANY(ARRAY(SELECT %s))", p.name, p.cast("unnest("+p.array+")")))
 	}
 	return all
+}
+
+func (m *match) condition(p *part) string {
+	plain := p.name + " IS NULL"
+	if p.given() {
+		plain = p.comparable(p.name) + " = " + p.comparable(p.key)
+	}
+	switch place := slices.Index(m.path, p); {
+	case len(m.path) == 0 || p.given() && !m.search:
+		return plain
+	case place < 0:
+		return "(" + plain + ") IS TRUE" // This keeps it from other indexes.
+	case !p.given():
+		return plain
+	case place == 0:
+		return p.name + " = ANY(ARRAY[" + p.key + "])"
+	case place < len(m.path)-1:
+		return p.name + " = " + p.key
+	default:
+		return p.name + " BETWEEN " + p.key + " AND " + p.key
+	}
 }
 
 func where(conditions []string) string {

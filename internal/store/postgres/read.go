@@ -37,10 +37,10 @@ func (t *tx) probe(ctx context.Context, q store.Select, each store.Each) error {
 		s := statement{each: each, table: q.Table}
 		m := newMatch(&s, d.Table(q.Table), l, by, keys)
 		conditions := where(append(m.conditions(), filter(q)...))
-		if m.covered {
+		if m.search {
 			s.without = append(s.without, "sort", "incremental_sort")
 			s.sql = fmt.Sprintf("SELECT eim_found.* FROM %s, LATERAL (%s%s ORDER BY %s%s) eim_found",
-				m.list(), d.selectFrom(q), conditions, list(m.path, m.column), locking(q))
+				m.list(), d.selectFrom(q), conditions, list(m.path, func(p *part) string { return p.name }), locking(q))
 		} else {
 			s.sql = d.selectFrom(q) + ", " + m.list() + conditions + locking(q)
 		}
