@@ -3,9 +3,9 @@ package batch
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
+	"eim/internal/engine/lookup"
 	"eim/internal/model"
 	"eim/internal/store"
 	"eim/internal/tabular"
@@ -16,7 +16,7 @@ import (
 func TemplateColumns(ctx context.Context, tx store.Tx, m *model.Model, iface *model.Interface) ([]tabular.Column, error) {
 	columns := make([]tabular.Column, len(iface.Fields))
 	for i, f := range iface.Fields {
-		choices, err := choices(ctx, tx, m.Lists, f)
+		choices, err := choices(ctx, tx, m, f)
 		if err != nil {
 			return nil, err
 		}
@@ -36,28 +36,19 @@ func note(f *model.Field) string {
 	}
 }
 
-func choices(ctx context.Context, tx store.Tx, lists *model.Lists, f *model.Field) (choices []string, err error) {
-	picklist := f.Base.Picklist
+func choices(ctx context.Context, tx store.Tx, m *model.Model, f *model.Field) ([]string, error) {
 	switch {
 	case f.Type.Kind == value.KindFlag:
 		return []string{"Y", "N"}, nil
 	case f.Type.Kind == value.KindBoolean:
 		return []string{"true", "false"}, nil
-	case picklist == nil:
+	case f.Base.Picklist == nil:
 		return nil, nil
-	case picklist.Type == "":
-		for _, v := range picklist.Values {
-			choices = append(choices, v.String())
-		}
-		return choices, nil
 	}
-	q := store.Select{Table: lists.Table, Columns: []*model.Column{lists.Value, lists.Active, lists.Language}, By: []*model.Column{lists.Type}, Keys: []value.Row{{value.Value(picklist.Type)}}}
-	err = tx.Select(ctx, q, func(row value.Row) error {
-		if row[1] != "N" && (!picklist.Multilingual || row[2].String() == lists.DefaultLanguage) {
-			choices = append(choices, row[0].String())
-		}
-		return nil
-	})
-	slices.Sort(choices)
-	return slices.Compact(choices), err
+	list, err := lookup.Picklist(ctx, tx, m, f.Base.Picklist, "")
+	texts := make([]string, len(list))
+	for i, choice := range list {
+		texts[i] = choice.Display.String()
+	}
+	return texts, err
 }
