@@ -1,12 +1,17 @@
 package batch_test
 
 import (
+	"archive/zip"
 	"bytes"
 	"fmt"
+	"io/fs"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/xuri/excelize/v2"
 
 	"eim/internal/batch"
 	"eim/internal/job"
@@ -155,6 +160,40 @@ func TestFromFileStops(t *testing.T) {
 	}
 }
 
+// workbook takes pairs of a cell and its text.
+func workbook(t *testing.T, sheet string, cells ...string) string {
+	t.Helper()
+	book := excelize.NewFile()
+	must(t, book.SetSheetName("Sheet1", sheet))
+	for pair := range slices.Chunk(cells, 2) {
+		must(t, book.SetCellStr(sheet, pair[0], pair[1]))
+	}
+	out, err := book.WriteToBuffer()
+	must(t, err)
+	return out.String()
+}
+
+func TestErrorCellFailsOnlyWhereItIsUsed(t *testing.T) {
+	var book bytes.Buffer
+	plain := workbook(t, "Sheet1", "A1", "NAME", "B1", "LOC", "A2", "A", "B2", "x")
+	in, err := zip.NewReader(strings.NewReader(plain), int64(len(plain)))
+	must(t, err)
+	out := zip.NewWriter(&book)
+	for _, part := range in.File {
+		data, err := fs.ReadFile(in, part.Name)
+		must(t, err)
+		w, err := out.Create(part.Name)
+		must(t, err)
+		_, err = w.Write(regexp.MustCompile(`<c r="B2".*?</c>`).ReplaceAll(data, []byte(`<c r="B2" t="e"><v>#N/A</v></c>`)))
+		must(t, err)
+	}
+	must(t, out.Close())
+
+	same(t, show(t, open(t, "", book.String(), options{})), "NAME|LOC\n"+`A|#N/A !"A,#N/A" cannot be loaded: cell B2 holds the error #N/A`)
+	same(t, show(t, open(t, "", book.String(), options{Null: []string{"#N/A"}})), "NAME|LOC\nA|")
+	same(t, show(t, open(t, "", book.String(), options{Ignore: []string{"LOC"}})), "NAME\nA")
+}
+
 func TestMatchHeaders(t *testing.T) {
 	matches, err := batch.MatchHeaders(accounts(t), []string{"name", "EMP_CONT", "x", "IF_ROW_LINE"}, options{Ignore: []string{"x"}})
 	refused(t, err, "EMP_CONT")
@@ -242,6 +281,8 @@ func TestRejectsAreReadAsTheirFileWas(t *testing.T) {
 		f = open(t, "in.jsonl", `{"ANNUAL_REVN": 1.234}`+"\n"+`{"ANNUAL_REVN": "2,5"}`, options{})
 		same(t, show(t, open(t, name, rejects(t, f, name, 0), options{})), "ANNUAL_REVN\n1.234")
 	}
+	sheet := options{Sheet: "Q1 accounts"}
+	same(t, show(t, open(t, "", rejects(t, open(t, "", workbook(t, sheet.Sheet, "A1", "NAME", "A2", "A"), sheet), "out.xlsx", 0), sheet)), "NAME\nA")
 	o := options{Encoding: "windows-1252"}
 	same(t, show(t, open(t, "", rejects(t, open(t, "", "NAME\nCaf\xe9\n", o), "out.csv", 0), o)), "NAME\nCafé")
 }

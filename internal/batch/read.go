@@ -93,15 +93,7 @@ func (l *listing) add(row value.Row) error {
 		if row[i] == value.Null && raw != nil {
 			row[i] = value.Value(raw[c.Name])
 		}
-		if row[i] == value.Null || c.Type.Kind == value.KindText {
-			continue
-		}
-		if v, err := c.Type.Parse(row[i], value.Format{}); err == nil {
-			row[i] = v
-		} else {
-			// A typed column of a Parquet or JSON Lines file could not hold it.
-			l.columns[i].Type = value.Type{}
-		}
+		row[i] = c.Type.Normal(row[i])
 	}
 	markFilled(l.used, row)
 	l.summary.Rows++

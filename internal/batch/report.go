@@ -80,7 +80,9 @@ func (f *File) reportColumns(results bool) (columns []tabular.Column, wanted []b
 
 // writeOptions suit the options with which the input was read, so that those read a report too.
 func (f *File) writeOptions(name string) tabular.WriteOptions {
-	o := tabular.WriteOptions{Format: cmp.Or(tabular.FormatOf(name), f.rules.fileFormat), Raw: f.rules.Raw, BOM: f.rules.Encoding != ""}
+	o := tabular.WriteOptions{
+		Format: cmp.Or(tabular.FormatOf(name), f.rules.fileFormat), Sheet: f.rules.Sheet, Raw: f.rules.Raw, BOM: f.rules.Encoding != "",
+	}
 	if f.rules.Delimiter != "" || !slices.Contains(strings.Split(strings.ToLower(name), "."), "tsv") {
 		o.Delimiter = f.traits.Separator
 	}

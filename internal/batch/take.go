@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -56,6 +58,9 @@ func (t *taker) add(ctx context.Context, line tabular.Record) error {
 	}
 	r := t.record
 	r.fill(line, t.separator())
+	if line.Problem != "" && t.traits.Format == tabular.Excel && len(line.Cells) == len(t.header) && !t.usesErrorCell(r) {
+		r[problemAt] = value.Null
+	}
 	if t.extra >= 0 && r.cell(t.extra).String() != "" && r[problemAt] == value.Null {
 		r[extraAt] = r.cell(t.extra)
 		r[problemAt] = "the line had more cells than its header; put them in their columns and empty " + extraHeader
@@ -74,6 +79,13 @@ func (t *taker) add(ctx context.Context, line tabular.Record) error {
 	t.buf = value.AppendRow(t.buf[:0], value.Row(r))
 	_, _ = t.digest.Write(t.buf) // A hash never fails.
 	return err
+}
+
+// usesErrorCell is false once --ignore, --null or --replace has dealt with each #N/A and its like.
+func (t *taker) usesErrorCell(r record) bool {
+	return slices.ContainsFunc(append(slices.Clip(t.columns), t.id, t.mergeID), func(c *column) bool {
+		return c != nil && strings.Contains(string(c.text(r)), "#")
+	})
 }
 
 // finish adds to the digest what gives the cells their meaning.

@@ -33,6 +33,8 @@ type WriteOptions struct {
 	Raw bool
 	// Delimiter is one character, or "tab". The default is a comma, or a tab for a .tsv file.
 	Delimiter string
+	// Sheet names a workbook's sheet.
+	Sheet string
 	// BOM starts delimited text with a byte order mark, so that it reads as UTF-8 under any encoding.
 	BOM bool
 	// Template makes a workbook one to fill in, with required columns marked and choices as drop-downs.
@@ -69,7 +71,7 @@ func newFormatWriter(name string, out io.Writer, columns []Column, o WriteOption
 	case Delimited, "":
 		return newDelimitedWriter(name, out, columns, o)
 	case Excel:
-		return newExcelWriter(out, columns, o.Template)
+		return newExcelWriter(out, columns, o)
 	case JSONLines:
 		return newJSONWriter(out, columns), nil
 	case Parquet:

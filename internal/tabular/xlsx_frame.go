@@ -26,7 +26,7 @@ type frame struct {
 	header, required, text int
 }
 
-func newFrame(columns []Column, template bool) (*bytes.Buffer, error) {
+func newFrame(columns []Column, o WriteOptions) (*bytes.Buffer, error) {
 	f := frame{File: excelize.NewFile()}
 	defer f.Close()
 	err := errors.Join(f.addStyles(), f.SetDocProps(&excelize.DocProperties{Creator: "eim"}),
@@ -34,10 +34,13 @@ func newFrame(columns []Column, template bool) (*bytes.Buffer, error) {
 		f.SetSheetDimension(dataSheet, "")) // The number of rows is not known yet.
 	for i := 0; i < len(columns) && err == nil; i++ {
 		letter := columnLetters(i + 1)
-		if template {
+		if o.Template {
 			err = f.guide(letter, columns[i])
 		}
-		err = errors.Join(err, f.addHeader(letter, columns[i].Name, template && columns[i].Required))
+		err = errors.Join(err, f.addHeader(letter, columns[i].Name, o.Template && columns[i].Required))
+	}
+	if o.Sheet != "" {
+		err = errors.Join(err, f.SetSheetName(dataSheet, o.Sheet))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot make the workbook: %w", err)

@@ -30,11 +30,11 @@ type excelWriter struct {
 	line    int
 }
 
-func newExcelWriter(out io.Writer, columns []Column, template bool) (Writer, error) {
+func newExcelWriter(out io.Writer, columns []Column, o WriteOptions) (Writer, error) {
 	if len(columns) > MaxColumns {
 		return nil, errManyColumns
 	}
-	frame, err := newFrame(columns, template)
+	frame, err := newFrame(columns, o)
 	if err != nil {
 		return nil, err
 	}
