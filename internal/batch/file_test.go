@@ -102,7 +102,7 @@ func TestFromFile(t *testing.T) {
 		"a bad cell or line fails alone": {
 			text: "NAME,EMP_COUNT\nA,12x\nB,1,2\nC,3\nD,4\n",
 			want: "NAME|EMP_COUNT\n" + `A| !S_ORG_EXT: EMP_COUNT "12x" is not a whole number` + "\n" +
-				`B|1 !"B,1,2" cannot be loaded: the line has 3 cells, but the header has 2` + "\nC|3\nD|4",
+				`B|1 !"B,1,2" cannot be loaded: the header has 2 cells, but the line has 3` + "\nC|3\nD|4",
 		},
 		"shaping": {
 			text: "account,id,sector,state,LOC\nAcme,7,x,on,Rome\nBolt,n/a,y,,\n",
@@ -231,9 +231,9 @@ func TestFromRowsKeepsEmptyTextOfAdoptedTables(t *testing.T) {
 
 const adoptedModel = `
 version: 1
+adopted: true
 tables:
   tag:
-    adopted: true
     id: [name]
     columns: {name: text, note: text, weight: decimal}
 `

@@ -8,13 +8,13 @@ import (
 	"testing"
 
 	"eim/internal/batch"
-	"eim/internal/connect"
 	"eim/internal/dbtest"
 	"eim/internal/fragment"
 	"eim/internal/job"
 	"eim/internal/model"
 	"eim/internal/schema"
 	"eim/internal/store"
+	"eim/internal/store/connect"
 	"eim/internal/tabular"
 	"eim/internal/value"
 )
