@@ -29,8 +29,8 @@ var (
 	keywordPattern = regexp.MustCompile(`(?i)(^|[\s;])(host|hostaddr|port|dbname|database|server|user|password|pwd|service|sslmode)\s*=`)
 
 	// People leave @, / and & unescaped in passwords, so each pattern takes all that may be one.
-	userPassword  = regexp.MustCompile(`(?s)^(\s*(?:[^/@]*:/+|(?i:postgres(?:ql)?):)[^:/]*:).*@`)
-	namedPassword = regexp.MustCompile(`(?is)((?:password|pwd)\s*=).*`)
+	userPassword  = regexp.MustCompile(`(?s)^(\s*(?:[^/@]{2,}:/+|(?i:postgres(?:ql)?):)[^:/]*:).*@`)
+	namedPassword = regexp.MustCompile(`(?is)((?:^[^:]*?|=.*?\s\w*|[?&;]\w*)(?:password|pwd)\s*=).*`)
 )
 
 // Open opens a PostgreSQL database by its URL, or a SQLite database by its path.

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -16,7 +17,11 @@ type tableFacts struct {
 	store.TableInfo
 	// columns is keyed by name in lower case.
 	columns map[string]columnFacts
+	// drastic is set where a conflict would delete another row or end the transaction.
+	drastic bool
 }
+
+var drasticPattern = regexp.MustCompile(`(?i)\bON\s+CONFLICT\s+(REPLACE|ROLLBACK)\b`)
 
 type columnFacts struct {
 	affinity affinity
@@ -30,7 +35,7 @@ const describeTable = `
 SELECT 'column', name, type, "notnull" OR pk, dflt_value, (SELECT max(strict) FROM pragma_table_list($1))
 FROM pragma_table_xinfo($1) WHERE hidden <> 1
 UNION ALL
-SELECT type, name, NULL, NULL, NULL, NULL FROM sqlite_schema WHERE tbl_name = $1 COLLATE NOCASE`
+SELECT type, name, NULL, NULL, sql, NULL FROM sqlite_schema WHERE tbl_name = $1 COLLATE NOCASE`
 
 func (t *tx) describe(table *model.Table) (*tableFacts, error) {
 	if facts := t.catalogue[table.Name]; facts != nil {
@@ -46,6 +51,8 @@ func (t *tx) describe(table *model.Table) (*tableFacts, error) {
 				column.affinity = noAffinity
 			}
 			facts.columns[strings.ToLower(name)] = column
+		case "table":
+			facts.drastic = drasticPattern.MatchString(row[4].String())
 		case "index":
 			facts.Indexes = append(facts.Indexes, name)
 		case "trigger":

@@ -193,6 +193,10 @@ func (c *conn) failure(code int32) error {
 	case lib.SQLITE_CANTOPEN, lib.SQLITE_READONLY, lib.SQLITE_CORRUPT, lib.SQLITE_FULL, lib.SQLITE_IOERR:
 		return fmt.Errorf("%s: %s", c.path, message)
 	}
+	if message == "malformed JSON" || message == "integer overflow" {
+		// A constraint or a generated column could not work out its expression.
+		return &store.Refusal{Message: message}
+	}
 	if table, missing := strings.CutPrefix(message, "no such table: "); missing {
 		return fmt.Errorf("%w: %s", store.ErrNoTable, table)
 	}

@@ -28,10 +28,10 @@ func (t *tx) write(ctx context.Context, table *model.Table, work func(*tableFact
 }
 
 // onConflict spares SQLite the journal that would undo half a statement, as the caller
-// rolls back anyway. It also keeps a table's own ON CONFLICT from replacing another row.
-// But it would overrule the statements in a trigger too.
+// rolls back anyway. It also overrules a table's own ON CONFLICT. As it does the same to the
+// statements in a trigger, a table with triggers gets it only where rows are at stake.
 func onConflict(facts *tableFacts) string {
-	if facts.Reactive {
+	if facts.Reactive && !facts.drastic {
 		return ""
 	}
 	return " OR FAIL"
