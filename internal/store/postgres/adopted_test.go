@@ -115,4 +115,3 @@ func TestPartitions(t *testing.T) {
 		return err
 	})
 }
-

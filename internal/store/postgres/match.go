@@ -163,26 +163,3 @@ func where(conditions []string) string {
 	}
 	return " WHERE " + strings.Join(conditions, " AND ")
 }
-
-// byNulls groups keys by the columns in which they are NULL, as an index can serve = and
-// IS NULL but not a mixture.
-func byNulls(keys []value.Row) [][]value.Row {
-	var groups [][]value.Row
-	places := map[string]int{}
-	var pattern []byte
-	for _, key := range keys {
-		pattern = pattern[:0]
-		for at, v := range key {
-			if v == value.Null {
-				pattern = appendLength(pattern, at)
-			}
-		}
-		place, seen := places[string(pattern)]
-		if !seen {
-			place, places[string(pattern)] = len(groups), len(groups)
-			groups = append(groups, nil)
-		}
-		groups[place] = append(groups[place], key)
-	}
-	return groups
-}

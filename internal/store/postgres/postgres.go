@@ -43,12 +43,11 @@ type database struct {
 
 	// layouts remembers what the catalogue said of each table, by its quoted name.
 	layouts sync.Map
+	ids     store.Counter
 
 	mu     sync.Mutex
 	idle   []*pgconn.PgConn
 	closed bool
-	// highest is the last id handed out for each table that has no sequence.
-	highest map[string]int64
 }
 
 // Open connects to the database at url. Without a schema, tables are found on the search path.
@@ -61,7 +60,7 @@ func Open(ctx context.Context, url, schema string) (store.DB, error) {
 	if err != nil {
 		return nil, connectError(config, err)
 	}
-	db := &database{dialect: dialect{schema}, config: config, idle: []*pgconn.PgConn{conn}, highest: map[string]int64{}}
+	db := &database{dialect: dialect{schema}, config: config, idle: []*pgconn.PgConn{conn}}
 	version, _, _ := strings.Cut(conn.ParameterStatus("server_version"), ".")
 	if major, err := strconv.Atoi(version); err == nil && major < oldestVersion {
 		_ = db.Close()

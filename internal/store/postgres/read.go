@@ -29,7 +29,7 @@ func (t *tx) Select(ctx context.Context, q store.Select, each store.Each) error 
 
 func (t *tx) probe(ctx context.Context, q store.Select, each store.Each) error {
 	d := t.db.dialect
-	for _, keys := range byNulls(q.Keys) {
+	for _, keys := range store.ByNulls(q.Keys) {
 		l, by, err := t.layoutOf(ctx, q.By)
 		if err != nil {
 			return err

@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"eim/internal/model"
@@ -44,7 +43,7 @@ func (t *tx) Update(ctx context.Context, u store.Update) error {
 
 func (t *tx) Delete(ctx context.Context, by []*model.Column, keys []value.Row, each store.Each) error {
 	table := by[0].Table
-	for _, keys := range byNulls(keys) {
+	for _, keys := range store.ByNulls(keys) {
 		l, columns, err := t.layoutOf(ctx, by)
 		if err != nil {
 			return err
@@ -84,7 +83,6 @@ func (t *tx) NewIDs(ctx context.Context, table *model.Table, count int) ([]value
 	return ids, err
 }
 
-// idsAfterHighest also counts the ids that it gave to transactions that have yet to commit.
 func (t *tx) idsAfterHighest(ctx context.Context, table *model.Table, count int) ([]value.Value, error) {
 	db := t.db
 	name := db.dialect.Table(table)
@@ -93,14 +91,5 @@ func (t *tx) idsAfterHighest(ctx context.Context, table *model.Table, count int)
 	if err != nil {
 		return nil, err
 	}
-	db.mu.Lock()
-	highest = max(highest, db.highest[name])
-	db.highest[name] = highest + int64(count)
-	db.mu.Unlock()
-
-	ids := make([]value.Value, count)
-	for i := range ids {
-		ids[i] = value.Value(strconv.FormatInt(highest+int64(i)+1, 10))
-	}
-	return ids, nil
+	return db.ids.Take(table, highest, count), nil
 }

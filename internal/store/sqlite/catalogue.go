@@ -144,7 +144,7 @@ func (t *tx) NewIDs(ctx context.Context, table *model.Table, count int) (ids []v
 		}
 		highest, err := t.highestID(table)
 		if err == nil {
-			ids = t.db.issue(table, highest, count)
+			ids = t.db.ids.Take(table, highest, count)
 		}
 		return err
 	})
@@ -162,18 +162,4 @@ func (t *tx) highestID(table *model.Table) (int64, error) {
 		highest = "SELECT max(id) FROM (" + highest + " UNION ALL SELECT seq FROM sqlite_sequence WHERE name = $1 COLLATE NOCASE)"
 	}
 	return t.integer(highest, value.Text(table.Name))
-}
-
-// issue gives out each id once, although the rows of earlier ones may not be written yet.
-func (d *db) issue(table *model.Table, highest int64, count int) []value.Value {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	last := max(highest, d.issued[table.Name])
-	ids := make([]value.Value, count)
-	for i := range ids {
-		last++
-		ids[i] = value.Value(strconv.FormatInt(last, 10))
-	}
-	d.issued[table.Name] = last
-	return ids
 }

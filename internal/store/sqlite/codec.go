@@ -15,7 +15,10 @@ import (
 	"eim/internal/value"
 )
 
-const hexPrefix = `\x`
+const (
+	hexPrefix = `\x`
+	infinity  = "9e999"
+)
 
 // codec carries one column's values between their spellings and SQLite's storage classes.
 type codec struct {
@@ -136,10 +139,15 @@ func (c *codec) appendInteger(text []byte, n int64) []byte {
 
 func (c *codec) appendReal(text []byte, f float64) []byte {
 	switch size := math.Abs(f); {
-	case math.IsInf(f, 1):
-		return append(text, "Infinity"...)
-	case math.IsInf(f, -1):
-		return append(text, "-Infinity"...)
+	case math.IsInf(f, 0):
+		if f < 0 {
+			text = append(text, '-')
+		}
+		if c.kind == value.KindFloat {
+			return append(text, "Infinity"...)
+		}
+		// Elsewhere that word is text.
+		return append(text, infinity...)
 	case c.kind != value.KindDecimal && f != 0 && (size < 1e-4 || size >= 1e15):
 		return strconv.AppendFloat(text, f, 'e', -1, 64)
 	case c.adopted && c.affinity == noAffinity && f == math.Trunc(f):

@@ -30,11 +30,10 @@ type db struct {
 	path string
 	// turn is held for the life of each write transaction.
 	turn chan struct{}
+	ids  store.Counter
 
-	mu   sync.Mutex
-	idle map[store.Mode][]*conn
-	// issued is the last id that NewIDs gave out for each table.
-	issued map[string]int64
+	mu     sync.Mutex
+	idle   map[store.Mode][]*conn
 	closed bool
 }
 
@@ -44,7 +43,7 @@ func Open(ctx context.Context, path string, create bool) (store.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &db{path: file, turn: make(chan struct{}, 1), idle: map[store.Mode][]*conn{}, issued: map[string]int64{}}
+	d := &db{path: file, turn: make(chan struct{}, 1), idle: map[store.Mode][]*conn{}}
 	c, err := d.take(ctx, store.Write)
 	if err != nil {
 		return nil, err

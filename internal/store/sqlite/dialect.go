@@ -47,7 +47,7 @@ func (dialect) Literal(v value.Value, t value.Type) string {
 	case d.class == lib.SQLITE_BLOB:
 		return fmt.Sprintf("x'%x'", d.bytes)
 	case math.IsInf(d.real, 0):
-		return strings.Replace(v.String(), "Infinity", "9e999", 1)
+		return strings.Replace(v.String(), "Infinity", infinity, 1)
 	default:
 		return v.String()
 	}

@@ -48,7 +48,7 @@ func (t *tx) read(q store.Select, each store.Each) (int64, error) {
 		return t.byKeys(sql+" AND ", q.By, q.Keys, codecs, each)
 	}
 	if len(q.OrderBy) > 0 {
-		sql += " ORDER BY " + list(q.OrderBy, func(c *model.Column) string { return qualified(c) + " COLLATE BINARY NULLS LAST" })
+		sql += " ORDER BY " + list(q.OrderBy, func(c *model.Column) string { return qualified(c) + " COLLATE BINARY" })
 	}
 	if q.Limit > 0 {
 		sql += " LIMIT " + strconv.Itoa(q.Limit)
@@ -70,7 +70,7 @@ func (t *tx) byKeys(sql string, by []*model.Column, keys []value.Row, results []
 		return 0, err
 	}
 	var total int64
-	for _, group := range groupByNulls(withMisfits(keys, codecs)) {
+	for _, group := range store.ByNulls(withMisfits(keys, codecs)) {
 		for chunk := range slices.Chunk(group, mostParameters/len(by)) {
 			s, err := t.conn.prepare(sql + matching(by, chunk))
 			if err != nil {
@@ -127,20 +127,6 @@ func withMisfits(keys []value.Row, codecs []codec) []value.Row {
 		}
 	}
 	return keys
-}
-
-// groupByNulls gathers the keys that are NULL in the same parts, as IN never matches NULL.
-func groupByNulls(keys []value.Row) [][]value.Row {
-	var groups [][]value.Row
-	alike := func(a, b value.Value) bool { return (a == value.Null) == (b == value.Null) }
-	for _, key := range keys {
-		at := slices.IndexFunc(groups, func(group []value.Row) bool { return slices.EqualFunc(group[0], key, alike) })
-		if at < 0 {
-			at, groups = len(groups), append(groups, nil)
-		}
-		groups[at] = append(groups[at], key)
-	}
-	return groups
 }
 
 // matching spells the condition for a group of keys. With IN, SQLite reads no row twice,
