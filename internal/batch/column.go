@@ -29,12 +29,19 @@ type column struct {
 	typedDoubt bool
 	// plain holds while every value is its cell unchanged, so that reading is only copying.
 	plain bool
+	// bareText marks text that no option reshapes.
+	bareText bool
 }
 
 // observe looks at a line on the first pass.
 func (c *column) observe(r record, line int) {
 	if !c.plain && c.sniffer == nil {
 		return
+	}
+	if c.bareText {
+		if cell := r.cell(c.cells[0]); cell == value.Null || cell[len(cell)-1] > ' ' && c.field.Type.PlainlyFits(cell) {
+			return
+		}
 	}
 	text := c.text(r)
 	if c.plain {

@@ -56,7 +56,7 @@ func FromFile(ctx context.Context, iface *model.Interface, name string, in io.Re
 	}
 	m := newMatcher(iface, r)
 	reader, err := tabular.Open(name, in, tabular.ReadOptions{
-		Format: r.fileFormat, Encoding: o.Encoding, Sheet: o.Sheet, Delimiter: o.Delimiter, Raw: o.Raw, Columns: o.Columns, Known: m.known,
+		Format: r.fileFormat, Encoding: o.Encoding, Sheet: o.Sheet, Delimiter: o.Delimiter, Raw: o.Raw, Columns: o.Columns, Known: m.known(),
 	})
 	if err != nil {
 		return nil, err
@@ -71,6 +71,9 @@ func FromFile(ctx context.Context, iface *model.Interface, name string, in io.Re
 	}
 	if err := f.settle(); err != nil {
 		return nil, errors.Join(&tabular.Error{File: name, Err: err}, f.Close())
+	}
+	if err := f.refuseTotals(); err != nil {
+		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
 }
@@ -109,12 +112,13 @@ func newFile(m *matcher, traits tabular.Traits, unit string) *File {
 	}
 	f.ids = sync.OnceValues(f.checkIDs)
 	for _, match := range m.matches {
-		f.own = append(f.own, match.Ignored && m.field(match.Header) == nil && isOwnHeader(m.iface, match.Header))
+		f.own = append(f.own, match.Ignored && m.isOwn(match.Header))
 	}
 	for _, c := range m.columns {
 		c.nulls, c.format = m.rules.Null, m.rules.format
 		c.keepSpaces, c.keepEmpty = m.rules.KeepSpaces || traits.Exact, adopted(c.field)
 		c.sniffer, c.plain = value.NewSniffer(c.field.Type, c.format), c.texts == nil && c.spellsPlainly()
+		c.bareText = c.field.Type.Kind == value.KindText && c.nulls == nil && c.replacements == nil
 		if c != f.id && c != f.mergeID {
 			f.columns, f.fields = append(f.columns, c), append(f.fields, c.field)
 		}

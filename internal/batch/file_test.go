@@ -98,7 +98,12 @@ func TestFromFile(t *testing.T) {
 			text: "name *,Emp Count,if_row_stat,T_ORG_EXT__RID\n Acme  , 12 ,IMPORTED,1-A\n",
 			want: "NAME|EMP_COUNT\n Acme|12",
 		},
-		"keep spaces": {text: "NAME,EMP_COUNT\nAcme ,12 \n", options: options{KeepSpaces: true}, want: "NAME|EMP_COUNT\nAcme |12"},
+		"a row of totals": {
+			text: "NAME,EMP_COUNT\nA,1\nB,2\nGrand Total:,3\n",
+			want: "NAME|EMP_COUNT\nA|1\nB|2\n" + `Grand Total:|3 !"Grand Total:,3" cannot be loaded: it holds the totals of the rows above; delete it`,
+		},
+		"an account called Total": {text: "NAME,EMP_COUNT\nA,1\nB,2\nTotal,4\n", want: "NAME|EMP_COUNT\nA|1\nB|2\nTotal|4"},
+		"keep spaces":             {text: "NAME,EMP_COUNT\nAcme ,12 \n", options: options{KeepSpaces: true}, want: "NAME|EMP_COUNT\nAcme |12"},
 		"a bad cell or line fails alone": {
 			text: "NAME,EMP_COUNT\nA,12x\nB,1,2\nC,3\nD,4\n",
 			want: "NAME|EMP_COUNT\n" + `A| !S_ORG_EXT: EMP_COUNT "12x" is not a whole number` + "\n" +
@@ -225,7 +230,7 @@ func TestFromRowsKeepsEmptyTextOfAdoptedTables(t *testing.T) {
 		_ = yield(value.Row{"a ", value.Empty, "1.234"}, nil) && yield(value.Row{"b", value.Null, value.Unset}, nil)
 	})
 	must(t, err)
-	same(t, show(t, f), "name|note|weight\na |\"\"|1.234\nb||~")
+	same(t, show(t, f), "NAME|NOTE|WEIGHT\na |\"\"|1.234\nb||~")
 	same(t, f.Label(1), "row 2")
 }
 
@@ -234,7 +239,7 @@ version: 1
 adopted: true
 tables:
   tag:
-    id: [name]
+    key: name
     columns: {name: text, note: text, weight: decimal}
 `
 

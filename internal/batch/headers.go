@@ -65,9 +65,13 @@ func newMatcher(iface *model.Interface, r rules) *matcher {
 	}
 }
 
-// known tells a header from a title or from data.
-func (m *matcher) known(header string) bool {
-	return m.field(header) != nil || isOwnHeader(m.iface, header) || headerAt(m.rules.headers(), header) >= 0
+// known returns the test that tells a header from a title or from data.
+func (m *matcher) known() func(string) bool {
+	names := map[string]bool{}
+	for _, name := range slices.Concat(m.columnNames(), ownHeaders(m.iface), m.rules.headers()) {
+		names[fold(name)] = true
+	}
+	return func(header string) bool { return names[fold(header)] }
 }
 
 func (m *matcher) field(name string) *model.Field {
@@ -134,7 +138,7 @@ func (m *matcher) matchNames() error {
 		reshaped := slices.ContainsFunc(m.rules.sets, func(set setRule) bool { return m.field(set.column) == f }) &&
 			slices.ContainsFunc(m.rules.sets, func(set setRule) bool { return headerAt(set.headers, name) >= 0 })
 		if f == nil {
-			m.matches[at].Ignored = isOwnHeader(m.iface, name)
+			m.matches[at].Ignored = m.isOwn(name)
 		} else if !reshaped {
 			if err := m.add(&column{field: f, cells: []int{at}}); err != nil {
 				return err
@@ -261,18 +265,25 @@ func (m *matcher) columnNames() []string {
 	return names
 }
 
-// isOwnHeader reports whether a header that names no field is one that eim adds to its files.
-func isOwnHeader(iface *model.Interface, name string) bool {
-	return iface.Staging.Table.Column(name) != nil || headerAt([]string{lineHeader, baseIDHeader, extraHeader, spellingHeader}, name) >= 0
+// ownHeaders lists the headers that eim's own files may have.
+func ownHeaders(iface *model.Interface) []string {
+	return append(model.Names(iface.Staging.Table.Columns), lineHeader, baseIDHeader, extraHeader, spellingHeader)
+}
+
+// isOwn reports whether eim adds this header to its files, beside the fields.
+func (m *matcher) isOwn(header string) bool {
+	return m.field(header) == nil && headerAt(ownHeaders(m.iface), header) >= 0
 }
 
 func headerAt(header []string, name string) int {
 	if at := slices.Index(header, name); at >= 0 {
 		return at
 	}
-	name = suggest.Fold(unmarked(name))
-	return slices.IndexFunc(header, func(h string) bool { return suggest.Fold(unmarked(h)) == name })
+	name = fold(name)
+	return slices.IndexFunc(header, func(h string) bool { return fold(h) == name })
 }
+
+func fold(header string) string { return suggest.Fold(unmarked(header)) }
 
 // unmarked removes the star with which a template marks a required column.
 func unmarked(header string) string { return strings.TrimSuffix(header, "*") }

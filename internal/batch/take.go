@@ -39,7 +39,6 @@ type taker struct {
 	// extra and spelling are the places of extraHeader and spellingHeader, or -1.
 	extra, spelling int
 	digest          *xxh3.Hasher
-	buf             []byte
 }
 
 func (f *File) newTaker() *taker {
@@ -76,8 +75,7 @@ func (t *taker) add(ctx context.Context, line tabular.Record) error {
 	t.hasExtra = t.hasExtra || r[extraAt] != value.Null
 	ref, err := t.spool.Append(value.Row(r))
 	t.refs, t.lines = append(t.refs, ref), append(t.lines, uint32(line.Line))
-	t.buf = value.AppendRow(t.buf[:0], value.Row(r))
-	_, _ = t.digest.Write(t.buf) // A hash never fails.
+	_, _ = t.digest.Write(t.spool.Last()) // A hash never fails.
 	return err
 }
 

@@ -63,6 +63,10 @@ func (s *Spool) Append(row value.Row) (Ref, error) {
 	return ref, s.flush()
 }
 
+// Last returns the row that was appended last, as value.AppendRow spells it. The next Append
+// reuses the bytes.
+func (s *Spool) Last() []byte { return s.scratch }
+
 // blockFor returns a block with room for size bytes, or -1 when memory is used up.
 func (s *Spool) blockFor(size int) int {
 	last := len(s.blocks) - 1

@@ -73,6 +73,17 @@ func (t Type) nearestFloat(exact Value) (Value, error) {
 // scanNumber reads a number. Without a mark it takes a point, and no thousands separator.
 func scanNumber(s string, mark DecimalMark) (n number, ok bool) {
 	s, n.negative = cutSign(s)
+	point := "."
+	if mark == Comma {
+		point = ","
+	}
+	// Most numbers are digits alone, or on both sides of the mark.
+	switch at := leadingDigits(s); {
+	case at > 0 && at == len(s):
+		return n.trimmed(s, ""), true
+	case at > 0 && s[at] == point[0] && at+1+leadingDigits(s[at+1:]) == len(s):
+		return n.trimmed(s[:at], s[at+1:]), true
+	}
 	exponent := 0
 	if at := max(strings.IndexByte(s, 'e'), strings.IndexByte(s, 'E')); at >= 0 {
 		var err error
@@ -80,10 +91,6 @@ func scanNumber(s string, mark DecimalMark) (n number, ok bool) {
 			return n, false
 		}
 		s = s[:at]
-	}
-	point := "."
-	if mark == Comma {
-		point = ","
 	}
 	n.whole, n.fraction, _ = strings.Cut(s, point)
 	if n.whole == "" && n.fraction == "" || leadingDigits(n.fraction) < len(n.fraction) {
@@ -97,8 +104,11 @@ func scanNumber(s string, mark DecimalMark) (n number, ok bool) {
 	if exponent != 0 {
 		n.shift(exponent)
 	}
-	n.whole, n.fraction = strings.TrimLeft(n.whole, "0"), strings.TrimRight(n.fraction, "0")
-	return n, true
+	return n.trimmed(n.whole, n.fraction), true
+}
+
+func (n number) trimmed(whole, fraction string) number {
+	return number{n.negative, strings.TrimLeft(whole, "0"), strings.TrimRight(fraction, "0")}
 }
 
 // cutSign also reads the negatives of ledgers: (12) and 12-.

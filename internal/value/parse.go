@@ -51,7 +51,7 @@ var (
 // rounds. Null and Unset pass through. The error completes a sentence that starts with the
 // value: `"12x" is not a whole number`.
 func (t Type) Parse(text Value, f Format) (Value, error) {
-	if t.Kind == KindText && t.plainlyFits(text) || !text.Given() {
+	if t.Kind == KindText && t.PlainlyFits(text) || !text.Given() {
 		return text, nil
 	}
 	if t.Kind == KindText || t.Kind == KindOther {
@@ -103,8 +103,8 @@ func (k Kind) IsNumber() bool { return k == KindInteger || k == KindDecimal || k
 // IsTime reports whether the kind is spelled in a DateOrder.
 func (k Kind) IsTime() bool { return k == KindDate || k == KindTimestamp || k == KindTimestampTZ }
 
-// plainlyFits is the quick test that most text passes: short, and all ASCII but NUL.
-func (t Type) plainlyFits(text Value) bool {
+// PlainlyFits is the quick test that most text passes: short, and all ASCII but NUL.
+func (t Type) PlainlyFits(text Value) bool {
 	var bits byte
 	for i := range len(text) {
 		bits |= text[i] | (text[i] - 1)
