@@ -66,11 +66,10 @@ func (p *parser) predicate() node {
 }
 
 func (p *parser) compare(left node, operator string, right node) node {
-	sides := p.comparable(left, right)
-	if operator == "<" || operator == ">" || operator == "<=" || operator == ">=" {
+	sides := p.equatable(left, right)
+	if slices.Contains([]string{"<", ">", "<=", ">="}, operator) {
+		sides = p.comparable(left, right)
 		sides[0] = ordered(sides[0])
-	} else if isLongDecimal(left, right) {
-		sides = []node{asText(left), asText(p.typed(number, right))}
 	}
 	return spell(truth, "(@1 "+operator+" @2)", sides...)
 }
@@ -78,11 +77,22 @@ func (p *parser) compare(left node, operator string, right node) node {
 // exactDigits is the most digits that SQLite holds in a number.
 const exactDigits = 15
 
-// isLongDecimal reports a decimal that meets a constant which SQLite can only tell apart from
-// its neighbours as text.
-func isLongDecimal(left, right node) bool {
-	digits := strings.Trim(strings.Replace(string(right.literal), ".", "", 1), "-0")
-	return left.kind == number && !left.inexact && len(digits) > exactDigits
+// equatable is comparable for equality. A decimal meets longer constants as text, as a cast
+// would blur it with its neighbours.
+func (p *parser) equatable(nodes ...node) []node {
+	subject, others := nodes[0], nodes[1:]
+	long := func(n node) bool {
+		return len(strings.Trim(strings.Replace(string(n.literal), ".", "", 1), "-0")) > exactDigits
+	}
+	varies := func(n node) bool { return !n.literal.Given() }
+	if subject.kind != number || subject.inexact || !slices.ContainsFunc(others, long) || slices.ContainsFunc(others, varies) {
+		return p.comparable(nodes...)
+	}
+	texts := []node{asText(subject)}
+	for _, n := range others {
+		texts = append(texts, asText(p.typed(number, n)))
+	}
+	return texts
 }
 
 // comparable unifies values, and rounds away the error of floating-point arithmetic.
@@ -138,7 +148,7 @@ func (p *parser) in(left node) node {
 		})
 		return spell(truth, "(@1 IN @2)", p.as(kind, left), query)
 	}
-	all := p.comparable(append([]node{left}, p.parenthesised(p.expression)...)...)
+	all := p.equatable(append([]node{left}, p.parenthesised(p.expression)...)...)
 	return spell(truth, "(@1 IN (@2))", all[0], join(", ", all[1:]...))
 }
 

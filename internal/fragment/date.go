@@ -24,7 +24,7 @@ func (p *parser) dateArithmetic(left node, operator string, right node) node {
 		days.inexact = true
 		return days
 	}
-	return spellEach(moment, "(@1 "+operator+" @2 * INTERVAL '1 day')",
+	return spellEach(moment, "(CAST(@1 AS timestamp) "+operator+" @2 * INTERVAL '1 day')",
 		"datetime(@1, printf('%.3f seconds', 0 "+operator+" @2 * 86400), 'subsec')", p.asMoment(left), p.asNumber(right))
 }
 

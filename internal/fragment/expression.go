@@ -126,7 +126,7 @@ func (p *parser) operand() node {
 
 func (p *parser) quotedString() node {
 	t := p.next()
-	if _, ok := p.find("", t.text, false); ok {
+	if _, ok := p.find("", t, false); ok {
 		return p.fail("%q could be text or the column of that name; write '%s' for the text, or no quotes for the column", t.text, t.text)
 	}
 	return textConstant(t.text)

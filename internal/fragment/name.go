@@ -120,10 +120,8 @@ func (p *parser) column(path []token) node {
 	if len(path) > 1 {
 		qualifier = path[len(path)-2].text
 	}
-	n, ok := p.find(qualifier, name.text, true)
+	n, ok := p.find(qualifier, name, true)
 	switch {
-	case ok && n.write == nil:
-		return named(path[max(0, len(path)-2):]...)
 	case ok:
 		return n
 	case qualifier != "" && len(p.visible(qualifier)) == 0:
@@ -146,34 +144,37 @@ func matches(qualifier, name string) bool {
 }
 
 // find resolves a column from the innermost query outwards. With guess, a table whose columns
-// are unknown is taken to have it, and the node is empty.
-func (p *parser) find(qualifier, name string, guess bool) (node, bool) {
+// are unknown is taken to have it.
+func (p *parser) find(qualifier string, name token, guess bool) (node, bool) {
 	for _, frame := range slices.Backward(p.frames) {
 		var found []node
-		unlisted := false
+		var unlisted []source
 		for _, s := range frame {
 			if !matches(qualifier, s.name.text) {
 				continue
 			}
 			if s.table == nil {
-				unlisted = true
-			} else if n, _, ok := p.scope.member(s.table, name); ok {
+				unlisted = append(unlisted, s)
+			} else if n, _, ok := p.scope.member(s.table, name.text); ok {
 				found = append(found, spell(n.kind, "@1.@2", named(s.alias), n))
 			}
 		}
 		switch {
 		case len(found) > 1:
-			return p.fail("several tables have a column %s; put one's name and a dot before it", name), true
+			return p.fail("several tables have a column %s; put one's name and a dot before it", name.text), true
 		case len(found) == 1:
 			return found[0], true
-		case unlisted && guess:
-			return node{}, true
+		case guess && len(unlisted) == 1 && unlisted[0].alias.kind != tokenEnd:
+			// Left bare, a name that this table lacks would reach the outer one, and match every row.
+			return named(unlisted[0].alias, name), true
+		case guess && unlisted != nil:
+			return named(name), true
 		}
 	}
 	if p.scope.Model == nil {
-		return node{}, guess
+		return named(name), guess
 	}
-	return p.findOwn(qualifier, name)
+	return p.findOwn(qualifier, name.text)
 }
 
 func (p *parser) findOwn(qualifier, name string) (node, bool) {

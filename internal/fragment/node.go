@@ -81,8 +81,20 @@ func written(kind value.Kind, sql func(*writer) string) node {
 	return node{kind: kind, write: func(w *writer) { w.WriteString(sql(w)) }}
 }
 
+// typeNames are the types that both databases know.
+var typeNames = map[value.Kind]string{
+	text: "text", integer: "bigint", number: "numeric", value.KindDate: "date", moment: "timestamp", truth: "boolean",
+}
+
+// constant tells PostgreSQL its type, as there may be no column beside it. Text stays open, so
+// that it also compares with an enum.
 func constant(kind value.Kind, v value.Value) node {
 	n := written(kind, func(w *writer) string { return w.dialect.Literal(v, value.Type{Kind: kind}) })
+	if kind == integer {
+		n = spell(kind, string(v))
+	} else if name, ok := typeNames[kind]; ok && kind != text {
+		n = spellEach(kind, "CAST(@1 AS "+name+")", "@1", n)
+	}
 	n.literal = v
 	return n
 }

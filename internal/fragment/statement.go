@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"eim/internal/model"
-	"eim/internal/value"
 )
 
 // nothing stands in for a statement that has no meaning on a database.
@@ -59,7 +58,7 @@ func (p *parser) change() node {
 }
 
 // guarded matches the names of eim's own tables, its queue's and the databases' catalogues.
-var guarded = regexp.MustCompile(`(?i)^(EIM__|S_DOCK_|RIVER_|PG_|SQLITE_)`)
+var guarded = regexp.MustCompile(`(?i)^(EIM__|S_DOCK_TXN|RIVER_|PG_|SQLITE_)`)
 
 // writable reads the name of a table to write. A base table's name is refused in any schema,
 // as a schema can go by several names.
@@ -152,13 +151,9 @@ func (p *parser) create() node {
 	return clause(start+" @1 ON @2 (@3)", named(name), table, join(", ", columns...))
 }
 
-var columnTypes = map[value.Kind]string{
-	text: "text", integer: "bigint", number: "numeric", value.KindDate: "date", moment: "timestamp", truth: "boolean",
-}
-
 func (p *parser) definition() node {
 	name := named(p.name())
-	return clause("@1 "+columnTypes[p.typeName()]+" "+p.acceptAny("NOT NULL")+" "+p.acceptAny("PRIMARY KEY", "UNIQUE"), name)
+	return clause("@1 "+typeNames[p.typeName()]+" "+p.acceptAny("NOT NULL")+" "+p.acceptAny("PRIMARY KEY", "UNIQUE"), name)
 }
 
 // The settings that tune or trace. The others could change how values are read, which tables

@@ -60,6 +60,13 @@ var plainTokens = []struct {
 // and not always in pairs.
 var closers = map[rune]string{'\'': `'`, '‘': `'’`, '’': `'’`, '"': `"”`, '“': `"”`, '”': `"”`}
 
+// openQuote is the error of a text that stops inside quotes. It holds those that would end them.
+type openQuote string
+
+func (q openQuote) Error() string {
+	return fmt.Sprintf("a %c is not closed; inside quotes, write it twice", q[0])
+}
+
 func scan(text string) ([]token, error) {
 	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return nil, errors.New("the SQL holds bytes that are not text")
@@ -109,7 +116,7 @@ func scanQuoted(text, ends string) (t token, rest string, err error) {
 	for {
 		at := strings.IndexAny(text, ends)
 		if at < 0 {
-			return t, "", fmt.Errorf("a %c is not closed; inside quotes, write it twice", ends[0])
+			return t, "", openQuote(ends)
 		}
 		content.WriteString(text[:at])
 		quote, size := utf8.DecodeRuneInString(text[at:])
@@ -117,7 +124,8 @@ func scanQuoted(text, ends string) (t token, rest string, err error) {
 		switch next, _ := utf8.DecodeRuneInString(text); {
 		case next == quote:
 			text = text[size:]
-		case quote == '’' && unicode.IsLetter(next): // an apostrophe: ‘O’Brien’
+		case quote == '’' && unicode.IsLetter(next):
+			quote = '\'' // An apostrophe that was curled too: ‘O’Brien’.
 		default:
 			t.text = content.String()
 			return t, text, nil

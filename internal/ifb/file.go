@@ -91,7 +91,9 @@ func Parse(name string, text []byte) (*File, error) {
 		return nil, Mistakes{f.mistake(lines[0].number, "the file must start with [%s]", headerName)}
 	}
 	f.header = newSection(headerName, lines[0].number)
-	f.read(lines[1:])
+	if f.read(lines[1:]); len(f.sections) > MaxProcesses {
+		return nil, Mistakes{f.mistake(0, "the file has more than %d sections; split the job", MaxProcesses)}
+	}
 	return f, nil
 }
 
@@ -121,11 +123,11 @@ func sectionKey(name string) string { return strings.ToUpper(strings.Join(string
 
 func (f *File) read(lines []line) {
 	current := f.header
-	for len(lines) > 0 {
+	for len(lines) > 0 && len(f.sections) <= MaxProcesses {
 		count := 1
 		if strings.HasPrefix(lines[0].text, "[") {
 			current = f.addSection(lines[0])
-		} else if lines[0].text != "" {
+		} else if lines[0].text != "" && len(current.mistakes) < MaxFindings {
 			count = entryLength(lines)
 			f.addEntry(current, lines[:count])
 		}

@@ -122,6 +122,7 @@ func (j *judge) value(e *entry) (given, bool) {
 
 // refuse reports a mistake in a value. item is the part of a list that it concerns, or "".
 func (j *judge) refuse(v given, item string, err error) {
+	j.spend(len(v.text)/16 + 256) // finding the suggestion and the line
 	switch {
 	case v.entry == nil:
 		j.fail(0, "%v", err)

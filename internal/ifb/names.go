@@ -42,7 +42,7 @@ func (d *draft) eachItem(v given, list string, take func(item string) error) err
 		return errors.New("the list is empty; fill it or remove the line")
 	}
 	for _, item := range items {
-		if d.Interface == nil || d.stopped {
+		if d.spend(len(item)); d.Interface == nil || d.stopped {
 			break
 		}
 		if err := take(item); err != nil {

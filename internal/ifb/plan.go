@@ -31,8 +31,7 @@ type Options struct {
 	Now time.Time
 
 	// ExtraColumns, when set, returns the columns that the catalogue has for an interface
-	// table, so that SQL can name those that users added. It is asked once for each table, and
-	// only when SQL names a column that the model lacks.
+	// table, so that SQL can name those that users added. It is asked at most once for each.
 	ExtraColumns func(*model.Table) []store.ColumnInfo
 }
 
@@ -133,6 +132,12 @@ func (j *judge) readHeader() {
 	text := func(name string) string {
 		v, _ := j.only(j.file.header, name)
 		return v.text
+	}
+	for _, e := range j.file.header.all(keyConnect) {
+		// An empty one must not lead to the default database.
+		if v, ok := j.value(e); ok && v.text == "" && !strings.EqualFold(unquote(e.value), "$ODBC_DATA_SOURCE") {
+			j.fail(e.line(), "CONNECT has no value; name a connection or remove the line")
+		}
 	}
 	j.header = Header{text(keyConnect), text(keyTableOwner), text(keyUserName), password}
 	j.predefine(j.header)

@@ -13,7 +13,7 @@ import (
 )
 
 // MaxBatchItems bounds the numbers and ranges in one list of batches.
-const MaxBatchItems = 10000
+const MaxBatchItems = 1000
 
 var (
 	batchItem = regexp.MustCompile(`^(\d{1,15})(?:[\s\pZ]*[-‐‑–—−][\s\pZ]*(\d{1,15}))?$`)
@@ -53,14 +53,17 @@ func ParseBatches(text string) ([]job.Range, error) {
 	return ranges, nil
 }
 
-var paramStart = regexp.MustCompile(`^\s*\$?(\w+)\s*=`)
+var (
+	paramStart   = regexp.MustCompile(`^\s*\$?(\w+)\s*=`)
+	escapedQuote = regexp.MustCompile(`\\["“”]`)
+)
 
 // ParseExtendedParams reads srvrmgr's a=1,b='x, y'. A value keeps its single quotes, as it may
 // be meant for SQL. A comma ends a value only outside quotes and parentheses, and before the
 // next name, so batches=1,2,3 is one value.
 func ParseExtendedParams(text string) (map[string]string, error) {
 	params := map[string]string{}
-	text = unquote(strings.ReplaceAll(strings.TrimSpace(text), `\"`, `"`))
+	text = unquote(escapedQuote.ReplaceAllString(strings.TrimSpace(text), `"`))
 	for text != "" {
 		start := paramStart.FindStringSubmatch(text)
 		if start == nil {
@@ -74,47 +77,20 @@ func ParseExtendedParams(text string) (map[string]string, error) {
 	return params, nil
 }
 
+// enclosed matches a value that starts with quotes or parentheses, and so may hold anything.
+var enclosed = regexp.MustCompile(`^\s*('(?:[^']|'')*'|"[^"]*"|[‘“][^’”]*[’”]|\((?:'[^']*'|\([^()]*\)|[^()'])*\))`)
+
+var nextParam = regexp.MustCompile(`,\s*(\$?\w+\s*=|$)`)
+
 func valueEnd(text string) int {
-	var state nesting
-	quoted := strings.IndexAny(strings.TrimSpace(text), `'"‘“(`) == 0
-	for at, r := range text {
-		if r == ',' && state == (nesting{}) && (at == len(text)-1 || paramStart.MatchString(text[at+1:])) {
-			return at
-		}
-		if quoted {
-			state.step(r)
-		}
+	start := len(enclosed.FindString(text))
+	if at := nextParam.FindStringIndex(text[start:]); at != nil {
+		return start + at[0]
 	}
 	return len(text)
 }
 
-// nesting follows the quotes and parentheses of SQL.
-type nesting struct {
-	// closers is the quotes that would end the open one.
-	closers string
-	depth   int
-}
-
 const singleQuotes, doubleQuotes = `'‘’`, `"“”`
-
-func (n *nesting) step(r rune) {
-	switch {
-	case n.closers != "":
-		if strings.ContainsRune(n.closers, r) {
-			n.closers = ""
-		}
-	case r == '\'':
-		n.closers = `'`
-	case strings.ContainsRune(singleQuotes, r):
-		n.closers = `'’`
-	case strings.ContainsRune(doubleQuotes, r):
-		n.closers = `"”`
-	case r == '(':
-		n.depth++
-	case r == ')':
-		n.depth--
-	}
-}
 
 // unquote removes the quotes around a value, straight or curly.
 func unquote(text string) string {

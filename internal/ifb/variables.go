@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"eim/internal/fragment"
 	"eim/internal/suggest"
 )
 
@@ -84,6 +85,7 @@ func (j *judge) variableNames() []string {
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(j.params)), slices.Collect(maps.Keys(j.predefined))) {
 		names = append(names, "$"+name)
 	}
+	j.spend(16 * len(names))
 	slices.Sort(names)
 	return names
 }
@@ -101,13 +103,9 @@ func (x expansion) secret() bool { return x.text != x.shown }
 // cannot add one. In SQL it cannot leave its place either.
 func (j *judge) expand(text string, line int, sql bool, depth int) (expansion, error) {
 	var plain, shown strings.Builder
-	var state nesting
 	write := func(x expansion) {
 		plain.WriteString(x.text)
 		shown.WriteString(x.shown)
-		for _, r := range x.text {
-			state.step(r)
-		}
 	}
 	for j.spend(len(text)); !j.stopped; {
 		at := reference.FindStringIndex(text)
@@ -117,9 +115,9 @@ func (j *judge) expand(text string, line int, sql bool, depth int) (expansion, e
 		}
 		write(expansion{text[:at[0]], text[:at[0]]})
 		name := text[at[0]+1 : at[1]]
-		x, err := j.variable(name, line, sql && state.closers == "", depth)
+		x, err := j.variable(name, line, sql && !fragment.InQuotes(plain.String()), depth)
 		if err == nil && sql {
-			x, err = confine(name, x, state.closers)
+			x, err = j.embed(plain.String(), name, x)
 		}
 		if err != nil {
 			return x, err
@@ -130,6 +128,18 @@ func (j *judge) expand(text string, line int, sql bool, depth int) (expansion, e
 		text = text[at[1]:]
 	}
 	return expansion{}, errors.New("the job is too large")
+}
+
+func (j *judge) embed(before, name string, x expansion) (expansion, error) {
+	j.spend(2 * len(before))
+	text, err := fragment.Embed(before, x.text)
+	if err != nil {
+		return x, fmt.Errorf("at $%s: %w", name, err)
+	}
+	if x.secret() {
+		return expansion{text, x.shown}, nil
+	}
+	return expansion{text, text}, nil
 }
 
 func (j *judge) variable(name string, line int, sql bool, depth int) (x expansion, err error) {
@@ -159,30 +169,6 @@ func (j *judge) variable(name string, line int, sql bool, depth int) (x expansio
 		x.shown = mask
 	}
 	j.substitutions.add(Substitution{line, name, x.shown})
-	return x, nil
-}
-
-// confine keeps a variable's value in its place in SQL. Within quotes it stays text. Outside
-// them it must close what it opens, and nothing else.
-func confine(name string, x expansion, closers string) (expansion, error) {
-	for _, quote := range closers {
-		once, twice := string(quote), string(quote)+string(quote)
-		// Scripts written for Siebel double the quotes themselves.
-		escape := strings.NewReplacer(twice, twice, once, twice)
-		x = expansion{escape.Replace(x.text), escape.Replace(x.shown)}
-	}
-	if closers != "" {
-		return x, nil
-	}
-	var state nesting
-	for _, r := range x.text {
-		if state.step(r); state.depth < 0 {
-			break
-		}
-	}
-	if state != (nesting{}) {
-		return x, fmt.Errorf("the value of $%s has a quote or parenthesis without its pair; write '$%s' if it is text", name, name)
-	}
 	return x, nil
 }
 
