@@ -10,14 +10,29 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
+var errBadURL = errors.New("the server's URL is not valid")
+
 // NewDatabase creates an empty database on the server at serverURL, and returns its URL.
 func NewDatabase(ctx context.Context, serverURL string) (location string, drop func() error, err error) {
+	return createDatabase(ctx, serverURL, "template0")
+}
+
+// CopyDatabase is NewDatabase for a copy of one that NewDatabase made, and that is not in use.
+func CopyDatabase(ctx context.Context, serverURL, original string) (location string, drop func() error, err error) {
+	u, err := url.Parse(original)
+	if err != nil {
+		return "", nil, errBadURL
+	}
+	return createDatabase(ctx, serverURL, strings.TrimPrefix(u.Path, "/"))
+}
+
+func createDatabase(ctx context.Context, serverURL, template string) (location string, drop func() error, err error) {
 	u, err := url.Parse(serverURL)
 	if err != nil {
-		return "", nil, errors.New("the server's URL is not valid")
+		return "", nil, errBadURL
 	}
 	name := "eim_" + strings.ToLower(rand.Text())
-	if err := Exec(ctx, serverURL, "CREATE DATABASE "+name+" TEMPLATE template0"); err != nil {
+	if err := Exec(ctx, serverURL, "CREATE DATABASE "+name+" TEMPLATE "+template); err != nil {
 		return "", nil, err
 	}
 	u.Path = "/" + name

@@ -150,6 +150,14 @@ func (s *Server) await(ctx context.Context) error {
 	}
 }
 
+// PID is the id of the server's main process, or zero if it has gone.
+func (s *Server) PID() int {
+	text, _ := os.ReadFile(filepath.Join(s.data(), "postmaster.pid"))
+	line, _, _ := strings.Cut(string(text), "\n")
+	pid, _ := strconv.Atoi(line)
+	return pid
+}
+
 // Stop ends the server and removes its data.
 func (s *Server) Stop() error {
 	if s.stop != nil {
