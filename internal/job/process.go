@@ -4,6 +4,8 @@ package job
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"eim/internal/model"
 	"eim/internal/value"
@@ -100,6 +102,17 @@ const (
 
 // Range is a run of batch numbers, both ends included.
 type Range struct{ First, Last int64 }
+
+// Ranges spells batch numbers as BATCH does.
+func Ranges(ranges []Range) string {
+	parts := make([]string, len(ranges))
+	for i, r := range ranges {
+		if parts[i] = strconv.FormatInt(r.First, 10); r.Last != r.First {
+			parts[i] += "-" + strconv.FormatInt(r.Last, 10)
+		}
+	}
+	return strings.Join(parts, ", ")
+}
 
 // Logging holds the transaction log's parameters. Nil leaves one at its default.
 type Logging struct{ Enabled, ToFile, SetBased *bool }

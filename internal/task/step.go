@@ -68,14 +68,20 @@ func (t *Task) newStep(p *job.Process, number int64, b batch.Batch) *Step {
 	if b != nil {
 		identity += b.Fingerprint()
 	}
+	s.key = t.newKey(identity)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	// A shell may include one process twice.
-	for s.key == "" || slices.ContainsFunc(t.steps, func(other *Step) bool { return other.key == s.key }) {
-		s.key = fmt.Sprintf("%016x", xxh3.HashString(identity+s.key))
-	}
 	t.steps = append(t.steps, s)
 	return s
+}
+
+// newKey names a piece of work in checkpoints. A shell may include one process twice, and
+// each time gets a key of its own.
+func (t *Task) newKey(identity string) string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.seen[identity]++
+	return fmt.Sprintf("%016x", xxh3.HashStringSeed(identity, t.seen[identity]))
 }
 
 // Begin starts a transaction that writes, with the process's own SQL run first.
@@ -89,27 +95,11 @@ func (s *Step) Begin(ctx context.Context) (store.Tx, error) {
 		statements = []job.SQL{session, s.Process.TransactionSQL}
 	}
 	for _, statement := range statements {
-		if err := Exec(ctx, tx, statement); err != nil {
+		if err := execute(ctx, tx, statement); err != nil {
 			return nil, errors.Join(err, tx.Rollback(ctx))
 		}
 	}
 	return tx, nil
-}
-
-// Exec runs a user's statement, which may be nil.
-func Exec(ctx context.Context, tx store.Tx, statement job.SQL) error {
-	if statement == nil {
-		return nil
-	}
-	sql := statement.Render(tx.Dialect(), nil)
-	if sql == "" {
-		return nil
-	}
-	_, err := tx.Exec(ctx, sql)
-	if err != nil && !errors.Is(err, store.ErrTransient) {
-		return Final(fmt.Errorf("cannot run %s: %w", statement, err))
-	}
-	return err
 }
 
 // In runs work in one of the step's transactions, and commits unless work fails.

@@ -97,6 +97,7 @@ type Task struct {
 	mu       sync.Mutex
 	ids      idBlock
 	steps    []*Step
+	seen     map[string]uint64
 	warnings []string
 }
 
@@ -106,7 +107,7 @@ type Work func(context.Context, *Task) error
 // Run does work as a task. It returns a report whenever the task began, with an error too
 // if it failed.
 func Run(ctx context.Context, db store.DB, m *model.Model, spec Spec, work Work) (report *Report, err error) {
-	t := &Task{DB: db, Model: m, DryRun: spec.DryRun, spec: spec, Log: &Log{options: spec.Log}}
+	t := &Task{DB: db, Model: m, DryRun: spec.DryRun, spec: spec, Log: &Log{options: spec.Log}, seen: map[string]uint64{}}
 	release, err := db.Lock(ctx, spec.Reach.locks(), func(holder string) {
 		t.notify(Event{Notice: "waiting for " + holder})
 	})
@@ -189,6 +190,11 @@ func (t *Task) notify(e Event) {
 		e.Task = t.ID
 		t.spec.Events(e)
 	}
+}
+
+// Read runs work on a snapshot of the database, and again if the database interrupts it.
+func (t *Task) Read(ctx context.Context, work func(store.Tx) error) error {
+	return t.retry(ctx, func() error { return store.In(ctx, t.DB, store.Snapshot, work) })
 }
 
 // FileBatch is the batch number of the task's nth file, from 0. It has 16 digits, so no
