@@ -48,4 +48,3 @@ func execute(ctx context.Context, tx store.Tx, statement job.SQL) error {
 	}
 	return err
 }
-
