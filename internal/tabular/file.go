@@ -75,8 +75,16 @@ func (f *File) replace(existing fs.FileInfo) (err error) {
 
 func (f *File) stage(target string) (err error) {
 	f.target = target
-	f.file, err = os.CreateTemp(filepath.Dir(target), ".eim-*.tmp")
+	f.file, err = os.CreateTemp(filepath.Dir(target), unfinished)
 	return err
+}
+
+const unfinished = ".eim-*.tmp"
+
+// IsUnfinished says whether a name in a directory is that of a File before its Commit.
+func IsUnfinished(name string) bool {
+	matched, _ := filepath.Match(unfinished, name)
+	return matched
 }
 
 func (f *File) Write(data []byte) (int, error) {
