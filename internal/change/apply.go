@@ -35,17 +35,23 @@ func (w *Writer) Apply(ctx context.Context, tx store.Tx, set Set) error {
 		case Update:
 			err = w.update(ctx, tx, step)
 		case Delete:
-			step.Whole = nil
-			err = tx.Delete(ctx, step.Columns, step.Rows, func(row value.Row) error {
-				step.Whole = append(step.Whole, slices.Clone(row))
-				return nil
-			})
+			err = remove(ctx, tx, step)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func remove(ctx context.Context, tx store.Tx, step *Step) error {
+	if step.Whole = step.Old; step.Old != nil {
+		return tx.Delete(ctx, step.Columns, step.Rows, nil)
+	}
+	return tx.Delete(ctx, step.Columns, step.Rows, func(row value.Row) error {
+		step.Whole = append(step.Whole, slices.Clone(row))
+		return nil
+	})
 }
 
 func (w *Writer) insert(ctx context.Context, tx store.Tx, step *Step) error {

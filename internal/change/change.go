@@ -31,7 +31,8 @@ type Set []*Step
 // were read. Apply sets Whole.
 //
 // Delete: every row goes whose Columns equal one of Rows; they may be its id, or a
-// reference to its parent. Apply sets Whole.
+// reference to its parent. Apply sets Whole. A caller that has read and locked the rows may
+// give them whole in Old, and they are not read again.
 type Step struct {
 	Op      Op
 	Columns []*model.Column

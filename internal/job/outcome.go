@@ -37,6 +37,9 @@ const (
 	Rollback          Status = "ROLLBACK"
 )
 
+// Undone counts the base rows that an undo wrote. No staged row has it.
+const Undone Status = "UNDONE"
+
 // ForImport is the status of a row that is staged and has not been run.
 const ForImport Status = "FOR_IMPORT"
 

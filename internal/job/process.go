@@ -20,6 +20,8 @@ const (
 	Export Type = "EXPORT"
 	Delete Type = "DELETE"
 	Merge  Type = "MERGE"
+	// Undo works from a journal. It has no interface table, and no IFB can ask for it.
+	Undo Type = "UNDO"
 )
 
 // Process is one action on one interface table, with every name resolved against the

@@ -2,7 +2,6 @@ package task
 
 import (
 	"context"
-	"slices"
 
 	"eim/internal/change"
 	"eim/internal/model"
@@ -81,7 +80,7 @@ func describe(ctx context.Context, tx store.Tx, entry *change.Entry, row value.R
 		}
 		named = before
 	}
-	shown := RowChange{Op: entry.Op, Table: table.Name, Record: recordName(table, named)}
+	shown := RowChange{Op: entry.Op, Table: table.Name, Record: table.RecordName(named)}
 	for _, c := range table.Columns {
 		was, now := before[c.Index], after[c.Index]
 		unremarkable := entry.Op != change.Update && (was == c.Default || now == c.Default) && c.Default != value.Null
@@ -90,20 +89,6 @@ func describe(ctx context.Context, tx store.Tx, entry *change.Entry, row value.R
 		}
 	}
 	return shown, nil
-}
-
-func recordName(table *model.Table, row value.Row) string {
-	columns := slices.DeleteFunc(slices.Clone(table.Key), func(c *model.Column) bool {
-		return c.Reference != nil || row[c.Index] == value.Null
-	})
-	if len(columns) == 0 {
-		columns = table.ID
-	}
-	parts := make(value.Row, len(columns))
-	for i, c := range columns {
-		parts[i] = row[c.Index]
-	}
-	return value.Join(parts).String()
 }
 
 func brief(c *model.Column, v value.Value) string {

@@ -60,8 +60,8 @@ func (t *Task) record(ctx context.Context, tx store.Tx) (err error) {
 			return err
 		}
 	}
-	return tx.Insert(ctx, columnsOf(tasks, "ID", "COMMAND", "STATE", "STARTED", "STARTED_BY", "RESUME_KEY"), []value.Row{{
-		integer(t.ID), value.Value(t.spec.Command), value.Value(Running), timestamp(t.started),
+	return tx.Insert(ctx, columnsOf(tasks, "ID", "COMMAND", "STATE", "STARTED", "KEPT_SINCE", "STARTED_BY", "RESUME_KEY"), []value.Row{{
+		integer(t.ID), value.Value(t.spec.Command), value.Value(Running), timestamp(t.started), timestamp(t.started),
 		value.Value(t.spec.User), value.Value(t.spec.ResumeKey),
 	}})
 }
@@ -76,8 +76,8 @@ func (t *Task) resume(ctx context.Context, tx store.Tx) error {
 		t.sequence.Store(sequences[len(sequences)-1])
 	}
 	return tx.Update(ctx, store.Update{
-		Columns: columnsOf(tasks, "ID", "STATE", "ENDED"),
-		Rows:    []value.Row{{integer(t.ID), value.Value(Running), value.Null}},
+		Columns: columnsOf(tasks, "ID", "STATE", "ENDED", "KEPT_SINCE"),
+		Rows:    []value.Row{{integer(t.ID), value.Value(Running), value.Null, timestamp(t.started)}},
 	})
 }
 

@@ -28,10 +28,14 @@ var (
 		column("STARTED_BY", value.KindText),
 		// RESUME_KEY is set while the same command would finish the task.
 		column("RESUME_KEY", value.KindText),
+		// UNDONE_BY is set while an undo of the task stands. UNDOES is set in an undo.
 		column("UNDONE_BY", value.KindInteger),
+		column("UNDOES", value.KindInteger),
+		// KEPT_SINCE is when the task last began to write its journal, until that is purged.
+		column("KEPT_SINCE", value.KindTimestamp),
 		column("REPORT", value.KindText),
 		column("LOG", value.KindText),
-	), "RESUME_KEY")
+	), "RESUME_KEY", "KEPT_SINCE")
 
 	// journal has a row for each change set. DATA is NULL once it cannot be undone.
 	journal = model.NewTable("EIM__JOURNAL", 2,
@@ -51,8 +55,10 @@ var (
 	)
 )
 
-func indexed(t *model.Table, name string) *model.Table {
-	t.Indexes = append(t.Indexes, []*model.Column{t.Column(name)})
+func indexed(t *model.Table, names ...string) *model.Table {
+	for _, name := range names {
+		t.Indexes = append(t.Indexes, columnsOf(t, name))
+	}
 	return t
 }
 

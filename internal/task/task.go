@@ -131,6 +131,9 @@ func Run(ctx context.Context, db store.DB, m *model.Model, spec Spec, work Work)
 	if failure != nil && ctx.Err() != nil {
 		failure = ErrInterrupted
 	}
+	if failure == nil && !spec.DryRun && len(spec.Reach.Write) > 0 {
+		t.expireJournals(ctx)
+	}
 	report, err = t.finish(context.WithoutCancel(ctx), failure)
 	if failure != nil {
 		return report, failure
@@ -199,7 +202,9 @@ func (t *Task) Read(ctx context.Context, work func(store.Tx) error) error {
 
 // FileBatch is the batch number of the task's nth file, from 0. It has 16 digits, so no
 // IFB can reach it.
-func (t *Task) FileBatch(n int) int64 { return 1e15 + int64(n)*1e12 + t.ID }
+func (t *Task) FileBatch(n int) int64 { return firstFileBatch + int64(n)*fileBatchStride + t.ID }
+
+const firstFileBatch, fileBatchStride int64 = 1e15, 1e12
 
 // The waits between tries double from firstWait, and add up to about half a minute.
 const (
