@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,7 +23,7 @@ func Remove(ctx context.Context, db store.DB) ([]string, error) {
 			return fmt.Errorf("eim created base tables here, such as %s, and never drops those; delete the whole database or schema if you no longer need its data", s.created[at].Name)
 		}
 		for _, t := range s.created {
-			if _, err := tx.Exec(ctx, drop(tx, "TABLE", t.Name)); err != nil {
+			if _, err := tx.Exec(ctx, drop(tx, cmp.Or(t.Kind, "TABLE"), t.Name)); err != nil {
 				return fmt.Errorf("cannot drop %s: %w", t.Name, err)
 			}
 			dropped = append(dropped, t.Name)

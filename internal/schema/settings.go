@@ -87,6 +87,8 @@ type storedFile struct {
 type createdTable struct {
 	Name string `json:"name"`
 	Base bool   `json:"base,omitempty"`
+	// Kind is set for an Object.
+	Kind string `json:"kind,omitempty"`
 }
 
 func readState(ctx context.Context, tx store.Tx) (state, error) {

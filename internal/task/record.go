@@ -18,10 +18,12 @@ type State string
 
 // The states. A task that was killed stays Running until the same command resumes it.
 const (
+	Queued      State = "queued"
 	Running     State = "running"
 	Finished    State = "finished"
 	Failed      State = "failed"
 	Interrupted State = "interrupted"
+	Cancelled   State = "cancelled"
 )
 
 func columnsOf(t *model.Table, names ...string) []*model.Column {
@@ -36,6 +38,9 @@ func columnsOf(t *model.Table, names ...string) []*model.Column {
 // locks proves that no process is still at work on the old one.
 func (t *Task) record(ctx context.Context, tx store.Tx) (err error) {
 	t.ID, t.resumed = 0, false
+	if t.ticket != nil {
+		return t.takeOver(ctx, tx)
+	}
 	if t.spec.ResumeKey != "" && !t.DryRun {
 		unfinished := store.Select{
 			Table: tasks, Columns: tasks.ID,

@@ -105,6 +105,8 @@ func (t *Task) report(failure error) *Report {
 		r.State, r.Error = Failed, failure.Error()
 		if errors.Is(failure, ErrInterrupted) {
 			r.State = Interrupted
+		} else if errors.Is(failure, ErrCancelled) {
+			r.State = Cancelled
 		}
 		t.Log.Printf(Fatal, "%v", failure)
 	}

@@ -91,6 +91,7 @@ type Task struct {
 	spec    Spec
 	started time.Time
 	resumed bool
+	ticket  *Ticket
 	// sequence numbers the rows of the journal.
 	sequence atomic.Int64
 
@@ -108,6 +109,7 @@ type Work func(context.Context, *Task) error
 // if it failed.
 func Run(ctx context.Context, db store.DB, m *model.Model, spec Spec, work Work) (report *Report, err error) {
 	t := &Task{DB: db, Model: m, DryRun: spec.DryRun, spec: spec, Log: &Log{options: spec.Log}, seen: map[string]uint64{}}
+	ctx = t.takeTicket(ctx)
 	release, err := db.Lock(ctx, spec.Reach.locks(), func(holder string) {
 		t.notify(Event{Notice: "waiting for " + holder})
 	})
@@ -128,8 +130,11 @@ func Run(ctx context.Context, db store.DB, m *model.Model, spec Spec, work Work)
 	}
 	defer t.close()
 	failure := work(ctx, t)
+	if t.ticket != nil && ctx.Err() == nil {
+		failure = t.ticket.keep(ctx, failure)
+	}
 	if failure != nil && ctx.Err() != nil {
-		failure = ErrInterrupted
+		failure = interruption(ctx)
 	}
 	if failure == nil && !spec.DryRun && len(spec.Reach.Write) > 0 {
 		t.expireJournals(ctx)
