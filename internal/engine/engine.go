@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"eim/internal/batch"
+	"eim/internal/engine/exporter"
 	"eim/internal/engine/importer"
 	"eim/internal/job"
 	"eim/internal/model"
@@ -22,6 +23,7 @@ type processType struct {
 
 var processTypes = map[job.Type]processType{
 	job.Import: {importer.Reach, importer.Run},
+	job.Export: {exporter.Reach, exporter.Run},
 }
 
 // Reach lists the base tables that a process may write or read.

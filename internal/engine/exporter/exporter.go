@@ -1,0 +1,154 @@
+// Package exporter reads base tables as interface rows, which import takes back. It serves
+// TYPE = EXPORT, files, feeds and copies.
+//
+// The database joins nothing. The target table is read once, in the order of its ids, and
+// its records are completed a chunk at a time: their rows in the other main tables and their
+// children, and then, once for each distinct record, the user keys of what those refer to.
+// One chunk is fetched while the one before it is laid out as rows.
+package exporter
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"eim/internal/engine/lookup"
+	"eim/internal/job"
+	"eim/internal/model"
+	"eim/internal/store"
+	"eim/internal/value"
+)
+
+// Source is the part of a transaction that an export uses.
+type Source interface {
+	lookup.Reader
+	Dialect() store.Dialect
+}
+
+// Request says what to read.
+type Request struct {
+	Interface *model.Interface
+	// Matches, which may be nil, narrows the records within the interface table's reach.
+	Matches job.SQL
+	// IDs, unless nil, narrows them to those with these distinct ids.
+	IDs []value.Row
+
+	// Fields are the values that each row starts with. Only children with a field among them
+	// are read.
+	Fields []*model.Field
+	// Extra lists columns of the main record's tables, whose values follow those of Fields.
+	Extra []*model.Column
+	// OneRow gives each record one row, with its primary children. Where a child table has
+	// no primary, the implied child serves, or else the first.
+	OneRow bool
+	// Language picks the display values of multilingual picklists.
+	Language string
+
+	// Progress, if set, hears how many records are done.
+	Progress func(done, total int)
+	// Referred, if set, hears of the records that the rows name, at least once each.
+	Referred func(t *model.Table, id value.Row)
+}
+
+// Each receives a row and the id of its record. The row is reused; its values are not. It
+// must not use the transaction.
+type Each func(id, row value.Row) error
+
+// Summary counts what was read.
+type Summary struct {
+	Records, Rows int
+	// Dangling lists the references that name no record, and so came out empty, in some row.
+	Dangling []*model.Reference
+}
+
+// Read streams the rows of a request: one for each record, and as many more as its longest
+// list of children needs. Values are canonical. Records come in the order of their ids, or
+// in no set order if the request lists ids, and children with the primary first.
+func Read(ctx context.Context, from Source, m *model.Model, r Request, each Each) (Summary, error) {
+	p, err := newPlan(ctx, from, m, r)
+	if err != nil {
+		return Summary{}, err
+	}
+	defer p.finder.Forget()
+	records, err := p.scan(ctx)
+	if err != nil {
+		return Summary{}, err
+	}
+	defer records.Close()
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	chunks := make(chan *chunk, 1)
+	var fetching errgroup.Group
+	fetching.Go(func() error {
+		defer close(chunks)
+		return p.fetchAll(ctx, records, chunks)
+	})
+	var summary Summary
+	for c := range chunks {
+		rows, err := p.layOut(c, each)
+		if err != nil {
+			stop()
+			_ = fetching.Wait() // It fails only because it was stopped.
+			return summary, err
+		}
+		summary.Records, summary.Rows = summary.Records+len(c.target.rows), summary.Rows+rows
+		if r.Progress != nil {
+			r.Progress(summary.Records, records.count)
+		}
+	}
+	summary.Dangling = p.dangling
+	return summary, fetching.Wait()
+}
+
+// Fields lists the fields that ONLY and IGNORE leave to a process. The target's user key
+// always stays, as does that of any other table with a column left.
+func Fields(p *job.Process) []*model.Field {
+	var chosen []*model.Field
+	for _, m := range p.Interface.Mappings() {
+		used := FieldsOf(m, p.UsesColumn)
+		if len(used) > 0 || m == p.Interface.Target {
+			chosen = slices.Concat(chosen, used, FieldsOf(m, func(c *model.Column) bool {
+				return c.InKey() || c == c.Table.System.Conflict
+			}))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(p.Interface.Fields), func(f *model.Field) bool { return !slices.Contains(chosen, f) })
+}
+
+// FieldsOf lists the fields that hold the wanted columns of a mapping. A primary flag holds
+// the parent's pointer, and comes only with some other field of its child.
+func FieldsOf(m *model.Mapping, wanted func(*model.Column) bool) []*model.Field {
+	fields := boundFields(&m.Bindings, wanted)
+	for _, flag := range m.Primaries {
+		if len(fields) > 0 && wanted(flag.Primary.Column) {
+			fields = append(fields, flag.Field)
+		}
+	}
+	return fields
+}
+
+func boundFields(b *model.Bindings, wanted func(*model.Column) bool) []*model.Field {
+	var fields []*model.Field
+	for _, v := range b.Values {
+		if wanted(v.Column) {
+			fields = append(fields, v.Field)
+		}
+	}
+	for _, link := range b.Links {
+		if !wanted(link.Reference.Columns[0]) {
+			continue
+		}
+		fields = append(fields, boundFields(&link.Bindings, anyColumn)...)
+		if link.ID != nil {
+			fields = append(fields, link.ID)
+		}
+	}
+	if b.Conflict != nil && wanted(b.Conflict.Base) {
+		fields = append(fields, b.Conflict)
+	}
+	return fields
+}
+
+func anyColumn(*model.Column) bool { return true }
