@@ -1,0 +1,31 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+// The groups in which help lists the commands.
+const (
+	groupStart   = "start"
+	groupData    = "data"
+	groupStaging = "staging"
+	groupHistory = "history"
+	groupSystems = "systems"
+)
+
+var groups = []*cobra.Group{
+	{ID: groupStart, Title: "Getting started:"},
+	{ID: groupData, Title: "Moving data in one step:"},
+	{ID: groupStaging, Title: "Interface tables and IFB jobs:"},
+	{ID: groupHistory, Title: "History and upkeep:"},
+	{ID: groupSystems, Title: "Feeds and servers:"},
+}
+
+// commands lists every command, in the order of the help.
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.initCommand(),
+
+		a.importCommand(),
+
+		a.sqlCommand(),
+	}
+}
