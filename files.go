@@ -1,21 +1,25 @@
 package eim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 
+	"eim/internal/storage"
 	"eim/internal/tabular"
 )
 
 // Stdio is the file name that stands for standard input or output.
 const Stdio = "-"
 
-// openInput opens the file that a request names, unless the request gave its content.
-func openInput(_ context.Context, name string, given io.Reader) (io.ReadCloser, error) {
+// openInput opens the file that a request names, by path or storage URL, unless the request
+// gave its content.
+func openInput(ctx context.Context, name string, given io.Reader) (io.ReadCloser, error) {
 	switch {
 	case given != nil:
 		return io.NopCloser(given), nil
@@ -24,7 +28,14 @@ func openInput(_ context.Context, name string, given io.Reader) (io.ReadCloser, 
 	case name == "":
 		return nil, badOption("no input file is named")
 	}
-	file, err := os.Open(name)
+	if err := storage.Check(name); err != nil {
+		return nil, &OptionError{err}
+	}
+	path, local := storage.Local(name)
+	if !local {
+		return storage.Open(ctx, name)
+	}
+	file, err := os.Open(path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot read %s: %w", name, failure.Err)
 	}
@@ -40,7 +51,7 @@ type output interface {
 
 // createOutput starts the file that a request names, unless the request gave a writer. It
 // refuses to replace one of inputs.
-func createOutput(_ context.Context, name string, given io.Writer, inputs ...string) (output, error) {
+func createOutput(ctx context.Context, name string, given io.Writer, inputs ...string) (output, error) {
 	switch {
 	case given != nil:
 		return stream{given}, nil
@@ -49,7 +60,21 @@ func createOutput(_ context.Context, name string, given io.Writer, inputs ...str
 	case name == "":
 		return nil, badOption("no output file is named")
 	}
-	file, err := tabular.Create(name, inputs...)
+	if err := storage.Check(name); err != nil {
+		return nil, &OptionError{err}
+	}
+	var places []string
+	for _, input := range inputs {
+		places = append(places, storage.Name(input))
+	}
+	path, local := storage.Local(name)
+	switch {
+	case !local && slices.Contains(places, storage.Name(name)):
+		return nil, fmt.Errorf("cannot write %s: it is this command's own input; choose another name", storage.Name(name))
+	case !local:
+		return storage.Create(ctx, name)
+	}
+	file, err := tabular.Create(path, places...)
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +99,9 @@ func inputName(name string) string {
 		return "stdin"
 	case "":
 		return "the input"
+	}
+	if storage.IsURL(name) {
+		return cmp.Or(storage.Name(name), "the input")
 	}
 	return name
 }

@@ -51,8 +51,8 @@ func Local(text string) (string, bool) {
 	return filepath.FromSlash(at.path), err == nil && at.bucket == ""
 }
 
-// Name returns a location without its options: it ends with the file's name, and is equal
-// for two spellings of one place. It is empty for a location that Check refuses.
+// Name returns a location without its options, so that it ends with the file's name: a path,
+// or s3://BUCKET/NAME. It is empty for a location that Check refuses.
 func Name(text string) string {
 	at, err := parse(text)
 	if err != nil {
@@ -63,14 +63,14 @@ func Name(text string) string {
 
 func (l location) String() string {
 	if l.bucket == "" {
-		return filepath.Clean(l.path)
+		return filepath.FromSlash(l.path)
 	}
 	return "s3://" + path.Join(l.bucket, l.path)
 }
 
 func (l location) folder() (*Folder, error) {
 	if l.bucket == "" {
-		return &Folder{directory(l.String())}, nil
+		return &Folder{directory(filepath.Clean(l.path))}, nil
 	}
 	files, err := openBucket(l)
 	if err != nil {

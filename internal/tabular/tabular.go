@@ -45,7 +45,15 @@ func FormatOf(name string) Format { return extensions[extension(name)] }
 
 // extension is how a name ends, apart from any .gz.
 func extension(name string) string {
-	return strings.TrimPrefix(filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz")), ".")
+	return strings.TrimPrefix(filepath.Ext(strings.TrimSuffix(strings.ToLower(withoutQuery(name)), ".gz")), ".")
+}
+
+// withoutQuery drops what follows the file's name in a URL.
+func withoutQuery(name string) string {
+	if strings.Contains(name, "://") {
+		name, _, _ = strings.Cut(name, "?")
+	}
+	return name
 }
 
 // Error is a fault of a file that ends the reading of it.

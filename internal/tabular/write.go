@@ -51,7 +51,7 @@ type Writer interface {
 
 // NewWriter starts a file on out. The name shows the format, and asks for gzip if it ends in .gz.
 func NewWriter(name string, out io.Writer, columns []Column, o WriteOptions) (Writer, error) {
-	if !strings.EqualFold(filepath.Ext(name), ".gz") {
+	if !strings.EqualFold(filepath.Ext(withoutQuery(name)), ".gz") {
 		return newFormatWriter(name, out, columns, o)
 	}
 	packed := gzip.NewWriter(out)
