@@ -27,6 +27,14 @@ func Pick(row value.Row, columns []*Column) value.Row {
 	return picked
 }
 
+// Overlay puts the values of some columns into a whole row, and returns that.
+func Overlay(whole value.Row, columns []*Column, values value.Row) value.Row {
+	for i, c := range columns {
+		whole[c.Index] = values[i]
+	}
+	return whole
+}
+
 // MapKey spells what a whole row holds in some columns as a map key, which is the same for
 // all spellings of the values.
 func MapKey(row value.Row, columns []*Column) string {

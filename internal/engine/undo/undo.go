@@ -1,0 +1,237 @@
+// Package undo reverses a task from its journal.
+//
+// The journal is read backwards, one change set at a time, and each entry becomes a reversal:
+// its rows as they are now, beside what they were. A row whose digest is not the one that the
+// task left has been changed by later work. The reversals are written as ordinary change
+// sets, so an undo has a journal of its own and can be undone in turn.
+//
+// References are judged before each write, as the database may cascade or refuse. One that
+// the write would leave dangling is only a loose end, since the task may have written a child
+// before its parent; those that are still loose when the journal ends are conflicts. It all
+// happens in one transaction, which any conflict rolls back.
+package undo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"eim/internal/change"
+	"eim/internal/job"
+	"eim/internal/model"
+	"eim/internal/store"
+	"eim/internal/task"
+	"eim/internal/value"
+)
+
+// Plan is an undo that is ready to run.
+type Plan struct {
+	// Reach is what the undo's task must lock.
+	Reach task.Reach
+	task  int64
+}
+
+// Prepare fails if the task cannot be undone whatever the tables hold.
+func Prepare(ctx context.Context, db store.DB, m *model.Model, id int64) (*Plan, error) {
+	p := &Plan{task: id}
+	return p, store.In(ctx, db, store.Snapshot, func(tx store.Tx) (err error) {
+		_, p.Reach, err = examine(ctx, tx, m, id)
+		return err
+	})
+}
+
+func examine(ctx context.Context, tx store.Tx, m *model.Model, id int64) (s *task.Standing, reach task.Reach, err error) {
+	switch s, err = task.ReadStanding(ctx, tx, id); {
+	case err != nil:
+		return nil, reach, err
+	case s.UndoneBy != 0:
+		return nil, reach, fmt.Errorf("task %d is already undone, by task %d; `eim undo %[2]d` brings its changes back", id, s.UndoneBy)
+	case len(s.Changes) == 0:
+		return nil, reach, fmt.Errorf("task %d changed no base table, so there is nothing to undo", id)
+	case s.Incomplete:
+		return nil, reach, fmt.Errorf("cannot undo task %d: %w", id, task.ErrNoJournal)
+	}
+	for _, c := range s.Changes {
+		t := m.Table(c.Table)
+		if t == nil {
+			return nil, reach, fmt.Errorf("cannot undo task %d: the model no longer has %s", id, c.Table)
+		}
+		reach.Write = append(reach.Write, t)
+	}
+	for _, r := range references(m) {
+		if slices.Contains(reach.Write, r.Table) || slices.Contains(reach.Write, r.Target) {
+			reach = reach.Add(task.Reach{Read: []*model.Table{r.Table, r.Target}})
+		}
+	}
+	return s, reach, nil
+}
+
+// Run is the undo's task.Work. Where later work is in the way, its error is a *Blocked.
+func (p *Plan) Run(ctx context.Context, t *task.Task) error {
+	process := &job.Process{Name: fmt.Sprintf("undo %d", p.task), Type: job.Undo}
+	_, err := t.Step(ctx, process, 0, nil, func(ctx context.Context, s *task.Step) error {
+		u := newRun(s, p.task)
+		defer u.ends.close()
+		return u.explain(ctx, s.In(ctx, func(tx store.Tx) error {
+			u.tx = tx
+			return u.reverse(ctx, p.Reach)
+		}))
+	})
+	return err
+}
+
+// run is one try of an undo.
+type run struct {
+	step *task.Step
+	tx   store.Tx
+	task int64
+	// references are all that the undo must leave whole.
+	references []*model.Reference
+	sizes      map[*model.Table]int64
+	ends       *looseEnds
+	reparented map[*model.Reference][]value.Row
+	findings
+	written int
+}
+
+func newRun(s *task.Step, id int64) *run {
+	return &run{
+		step: s, task: id, references: references(s.Model), ends: newLooseEnds(),
+		sizes: map[*model.Table]int64{}, reparented: map[*model.Reference][]value.Row{},
+	}
+}
+
+var errBlocked = errors.New("later work is in the way")
+
+func (u *run) reverse(ctx context.Context, locked task.Reach) error {
+	standing, reach, err := examine(ctx, u.tx, u.step.Model, u.task)
+	if err != nil {
+		return err
+	}
+	if len(reach.Write) != len(locked.Write) {
+		return fmt.Errorf("task %d was still running; undo it again now that it has ended", u.task)
+	}
+	if _, err := u.tx.Exec(ctx, deferConstraints[u.tx.Dialect().Product()]); err != nil {
+		return err
+	}
+	if err := u.reverseJournal(ctx, standing.Changes); err != nil {
+		return err
+	}
+	if err := u.finalChecks(ctx); err != nil {
+		return err
+	}
+	if err := u.step.RecordUndo(ctx, u.tx, standing); err != nil {
+		return err
+	}
+	return u.step.Complete(ctx, u.tx, map[job.Status]int{job.Undone: u.written})
+}
+
+// deferConstraints lets tables that require each other come back, and go, one at a time.
+var deferConstraints = map[store.Product]string{
+	store.PostgreSQL: "SET CONSTRAINTS ALL DEFERRED",
+	store.SQLite:     "PRAGMA defer_foreign_keys = ON",
+}
+
+func (u *run) reverseJournal(ctx context.Context, changes task.Changes) error {
+	total := 0
+	for _, c := range changes {
+		total += c.Inserted + c.Updated + c.Deleted
+		u.ends.own[u.step.Model.Table(c.Table)] = c.Inserted + c.Updated
+	}
+	journal, err := task.OpenJournal(ctx, u.tx, u.step.Model, u.task)
+	if err != nil {
+		return err
+	}
+	for n := journal.Len() - 1; n >= 0; n-- {
+		entries, err := journal.Read(ctx, u.tx, n)
+		if err != nil {
+			return fmt.Errorf("cannot undo task %d: %w", u.task, err)
+		}
+		slices.Reverse(entries)
+		for len(entries) > 0 {
+			size := u.groupSize(entries)
+			if err := u.reverseGroup(ctx, entries[:size]); err != nil {
+				return err
+			}
+			entries = entries[size:]
+			u.step.Progress(u.written, total)
+		}
+	}
+	return nil
+}
+
+// groupSize counts the entries that can all be read before any is reversed: those up to a
+// second one for a table, or to one whose triggers may change the rows of the next.
+func (u *run) groupSize(entries []change.Entry) int {
+	for i := 1; i < len(entries); i++ {
+		repeated := slices.ContainsFunc(entries[:i], func(e change.Entry) bool { return e.Table() == entries[i].Table() })
+		if repeated || u.step.Writer.Reactive(entries[i-1].Table()) {
+			return i
+		}
+	}
+	return len(entries)
+}
+
+func (u *run) reverseGroup(ctx context.Context, entries []change.Entry) error {
+	group, set := group{}, change.Set{}
+	stop := u.step.Time("checking")
+	for _, entry := range entries {
+		r, err := u.read(ctx, entry)
+		if err == nil {
+			err = u.checkKeys(ctx, r)
+		}
+		if err != nil {
+			return err
+		}
+		group[r.table] = r
+		set = append(set, r.step())
+		u.written += len(r.moves)
+		u.noteReparented(r)
+	}
+	if err := u.checkReferences(ctx, group); err != nil {
+		return err
+	}
+	stop()
+	if u.more {
+		return errBlocked
+	}
+	return u.step.Apply(ctx, u.tx, set)
+}
+
+func (u *run) finalChecks(ctx context.Context) error {
+	defer u.step.Time("checking")()
+	if err := u.judgeLooseEnds(ctx); err != nil {
+		return err
+	}
+	if err := u.checkHierarchies(ctx); err != nil {
+		return err
+	}
+	if err := u.settleDoubts(ctx); err != nil {
+		return err
+	}
+	if len(u.conflicts) > 0 {
+		return errBlocked
+	}
+	return nil
+}
+
+// explain turns the end of a transaction that was rolled back into an answer for the user.
+func (u *run) explain(ctx context.Context, err error) error {
+	refusal, refused := errors.AsType[*store.Refusal](err)
+	if !refused && !errors.Is(err, errBlocked) {
+		return err
+	}
+	blocked := &Blocked{Task: u.task}
+	if refused {
+		blocked.Refusal = refusal.Message
+		for _, c := range slices.Concat(u.doubts, u.lastEnds) {
+			u.add(c)
+		}
+	}
+	if err := u.step.Read(ctx, func(tx store.Tx) error { return u.blame(ctx, tx, u.conflicts) }); err != nil {
+		return err
+	}
+	blocked.Conflicts, blocked.More = u.conflicts, u.more
+	return task.Final(blocked)
+}
