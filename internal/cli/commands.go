@@ -23,9 +23,11 @@ var groups = []*cobra.Group{
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.initCommand(),
+		a.adoptCommand(),
 
 		a.importCommand(),
 
 		a.sqlCommand(),
+		a.leaveCommand(),
 	}
 }

@@ -151,6 +151,8 @@ func (s *speller) link(p path) *Link {
 		for _, c := range r.To {
 			link.Values = append(link.Values, Binding{c, s.keyField(p, c, RoleReference)})
 		}
+	case len(p.hops) == 1 && r.Target.hasNaturalID() && slices.Equal(r.To, r.Target.ID):
+		link.ID = s.keyField(p, r.To[0], RoleID)
 	case r.Target.IDSuffix[1] != "":
 		id := r.Target.ID[0]
 		link.ID = s.addSibling(Field{Name: idName(first, r.Target.IDSuffix), Role: RoleID, Type: id.Type, Base: id, Mapping: s.mapping})
@@ -160,6 +162,13 @@ func (s *speller) link(p path) *Link {
 		s.addConflict(s.mapping, &link.Bindings, link.firstKeyField()+"_")
 	}
 	return link
+}
+
+// hasNaturalID reports whether people know the table's records by an id, such as a country's
+// code, as well as by their key.
+func (t *Table) hasNaturalID() bool {
+	id := t.ID[0]
+	return t.IDSource == IDSupplied && len(t.ID) == 1 && id.Reference == nil && !id.InKey() && !id.Filled
 }
 
 func (s *speller) keyField(p path, c *Column, role Role) *Field {

@@ -4,6 +4,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -36,6 +37,10 @@ func (m *Model) TableNames() []string {
 // Interface finds an interface table by its own name, an entity name or a base table's
 // name, in any case.
 func (m *Model) Interface(name string) (*Interface, error) {
+	// An application may have tables whose names differ only in case.
+	if t := m.Table(name); t != nil && t.Adopted && t.Name == name && m.InterfaceFor(t) != nil {
+		return m.InterfaceFor(t), nil
+	}
 	if i := byName(m.Interfaces, name, func(i *Interface) string { return i.Name }); i != nil {
 		return i, nil
 	}
@@ -46,7 +51,7 @@ func (m *Model) Interface(name string) (*Interface, error) {
 		}
 		known = append(append(known, i.Name), i.Entities...)
 	}
-	table := m.Table(name)
+	table := cmp.Or(m.Table(name), m.inOtherSchema(name))
 	if table == nil {
 		return nil, fmt.Errorf("there is no table %s%s", name, suggest.Hint(name, append(known, m.TableNames()...)))
 	}
@@ -54,6 +59,15 @@ func (m *Model) Interface(name string) (*Interface, error) {
 		return i, nil
 	}
 	return nil, fmt.Errorf("no one interface table loads %s; `eim describe` lists the interface tables", table.Name)
+}
+
+// inOtherSchema finds a table by its name without the schema, if only one has that name.
+func (m *Model) inOtherSchema(name string) *Table {
+	alike := slices.DeleteFunc(slices.Clone(m.Tables), func(t *Table) bool { return !sameName(t.LocalName(), name) })
+	if len(alike) != 1 {
+		return nil
+	}
+	return alike[0]
 }
 
 // InterfaceFor returns the interface table that best loads a base table: one that targets

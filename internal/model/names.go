@@ -46,9 +46,16 @@ func snake(name string) string {
 }
 
 // withoutID drops the last word of a name if it is "id", in any spelling.
-func withoutID(name string) string {
-	if cut := len(name) - len("id"); strings.HasSuffix(snake(name), "_ID") && strings.EqualFold(name[cut:], "id") {
-		return strings.TrimRight(name[:cut], "_ -")
+func withoutID(name string) string { return Stem(name, "id") }
+
+// Stem is a column's name without its last words, where those are "id" or the name of the
+// column that it refers to: the stem of country_code is country.
+func Stem(name, to string) string {
+	for _, end := range []string{"id", to} {
+		cut := len(name) - len(end)
+		if cut > 0 && strings.HasSuffix(snake(name), "_"+snake(end)) && strings.EqualFold(name[cut:], end) {
+			return strings.TrimRight(name[:cut], "_ -")
+		}
 	}
 	return name
 }
@@ -56,7 +63,7 @@ func withoutID(name string) string {
 // label is what people call the record that a reference names: AlbumId names an Album.
 func (r *Reference) label() string {
 	if name := r.Columns[0].Name; len(r.Columns) == 1 && snake(name) != "ID" {
-		return withoutID(name)
+		return Stem(name, r.To[0].Name)
 	}
 	if r.Target == r.Table || slices.ContainsFunc(r.Table.References, func(o *Reference) bool { return o != r && o.Target == r.Target }) {
 		return r.Name
@@ -107,13 +114,13 @@ func (p path) headers(part string) []string {
 // keyField proposes the name and the aliases of the field for a key column at the path's end.
 func (p path) keyField(c *Column) (name string, aliases []string) {
 	name, aliases = p.name(c.Name), p.headers(c.Name)
-	if len(c.Table.Key) > 1 {
+	if r := p.hops[0]; len(p.hops) == 1 && slices.Contains(r.To, c) {
+		aliases = append(aliases, r.Columns[slices.Index(r.To, c)].Name)
+	}
+	if len(c.Table.Key) > 1 || c.Table.Key != nil && !c.InKey() {
 		return name, aliases
 	}
 	aliases = append(aliases, p.dotted...)
-	if r := p.hops[0]; len(p.hops) == 1 && r.To[0] == c {
-		aliases = append(aliases, r.Columns[0].Name)
-	}
 	if suffix := c.Table.IDSuffix[0]; suffix != "" && strings.HasSuffix("_"+p.stem, suffix) {
 		name = p.stem
 	}

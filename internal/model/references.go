@@ -5,6 +5,9 @@ import "slices"
 // deleteRuleNames are in the order of the rules' values.
 var deleteRuleNames = []string{"clear", "cascade", "restrict", "set_default"}
 
+// String is the rule's name in a model file.
+func (r DeleteRule) String() string { return deleteRuleNames[r] }
+
 func (c *compiler) addReferences() {
 	for _, d := range c.tables {
 		if parent := d.spec.Extends; parent.given() {

@@ -11,23 +11,60 @@ import (
 	"eim/internal/store"
 )
 
+// Created lists the tables that eim created, which are none before Init.
+func Created(ctx context.Context, tx store.Tx) ([]string, error) {
+	created, err := readCreated(ctx, tx)
+	return namesOf(created), err
+}
+
+func readCreated(ctx context.Context, tx store.Tx) ([]createdTable, error) {
+	// A query of a missing table would end the transaction on PostgreSQL.
+	found, err := tx.Tables(ctx, []*model.Table{Settings})
+	if err != nil || len(found) == 0 {
+		return nil, err
+	}
+	s, err := readState(ctx, tx)
+	return s.created, err
+}
+
+func namesOf(created []createdTable) (names []string) {
+	for _, t := range created {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
+// Removable lists the tables that Remove would drop.
+func Removable(ctx context.Context, db store.DB) (names []string, err error) {
+	err = store.In(ctx, db, store.Snapshot, func(tx store.Tx) error {
+		created, err := removable(ctx, tx)
+		names = namesOf(created)
+		return err
+	})
+	return names, err
+}
+
+func removable(ctx context.Context, tx store.Tx) ([]createdTable, error) {
+	created, err := readCreated(ctx, tx)
+	if at := slices.IndexFunc(created, func(t createdTable) bool { return t.Base }); at >= 0 {
+		return nil, fmt.Errorf("eim created base tables here, such as %s, and never drops those; delete the whole database or schema if you no longer need its data", created[at].Name)
+	}
+	return created, err
+}
+
 // Remove drops every table that eim added beside an application's, and returns their names.
-func Remove(ctx context.Context, db store.DB) ([]string, error) {
-	var dropped []string
-	err := exclusively(ctx, db, func(tx store.Tx) error {
-		s, err := readState(ctx, tx)
+func Remove(ctx context.Context, db store.DB) (dropped []string, err error) {
+	err = exclusively(ctx, db, func(tx store.Tx) error {
+		created, err := removable(ctx, tx)
 		if err != nil {
 			return err
 		}
-		if at := slices.IndexFunc(s.created, func(t createdTable) bool { return t.Base }); at >= 0 {
-			return fmt.Errorf("eim created base tables here, such as %s, and never drops those; delete the whole database or schema if you no longer need its data", s.created[at].Name)
-		}
-		for _, t := range s.created {
+		for _, t := range created {
 			if _, err := tx.Exec(ctx, drop(tx, cmp.Or(t.Kind, "TABLE"), t.Name)); err != nil {
 				return fmt.Errorf("cannot drop %s: %w", t.Name, err)
 			}
-			dropped = append(dropped, t.Name)
 		}
+		dropped = namesOf(created)
 		return nil
 	})
 	if err != nil {

@@ -73,6 +73,10 @@ type Tx interface {
 	// Tables describes the named tables as the catalogue has them, leaving out any that do
 	// not exist.
 	Tables(ctx context.Context, tables []*model.Table) (map[*model.Table]*TableInfo, error)
+	// Definitions describes every table and view of the database, in order of name.
+	Definitions(ctx context.Context) ([]*Definition, error)
+	// ForeignKeys lists those of the whole database.
+	ForeignKeys(ctx context.Context) ([]ForeignKey, error)
 
 	// Begin starts a nested transaction: a savepoint. Its Commit also checks the deferred
 	// constraints, so that a refusal is found while it can still be undone alone.

@@ -145,7 +145,7 @@ func (t *tx) Tables(ctx context.Context, tables []*model.Table) (map[*model.Tabl
 		}
 		info := &store.TableInfo{Reactive: l.Reactive}
 		for _, c := range l.Columns {
-			info.Columns = append(info.Columns, store.ColumnInfo{Name: c.Name, Type: c.valueType(), Native: c.Native, Required: c.Required})
+			info.Columns = append(info.Columns, c.info())
 		}
 		for _, index := range l.Indexes {
 			info.Indexes = append(info.Indexes, index.Name)
@@ -153,6 +153,10 @@ func (t *tx) Tables(ctx context.Context, tables []*model.Table) (map[*model.Tabl
 		infos[tables[i]] = info
 	}
 	return infos, nil
+}
+
+func (c *column) info() store.ColumnInfo {
+	return store.ColumnInfo{Name: c.Name, Type: c.valueType(), Native: c.Native, Required: c.Required}
 }
 
 var baseTypes = map[string]value.Type{

@@ -1,0 +1,85 @@
+package eim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"eim/internal/adopt"
+	"eim/internal/schema"
+	"eim/internal/store"
+	"eim/internal/store/connect"
+)
+
+// AdoptRequest says where the model of an existing database goes.
+type AdoptRequest struct {
+	// Output names the model file. Writer, when set, receives it instead.
+	Output string    `json:"output" yaml:"output"`
+	Writer io.Writer `json:"-" yaml:"-"`
+	// Keys gives user keys, each as TABLE=COLUMN,COLUMN.
+	Keys []string `json:"keys,omitempty" yaml:"keys"`
+}
+
+// AdoptReport lists the tables that [Adopt] put in the model, and those that it left out.
+type AdoptReport = adopt.Result
+
+// Adopt writes a model file for an application's database, which it only reads. [Init] then
+// takes that file.
+func Adopt(ctx context.Context, location string, o Options, r AdoptRequest) (*AdoptReport, error) {
+	var keys []adopt.Key
+	for _, text := range r.Keys {
+		key, err := adopt.ParseKey(text)
+		if err != nil {
+			return nil, &OptionError{err}
+		}
+		keys = append(keys, key)
+	}
+	s, err := connect.Open(ctx, location, connect.Options{Schema: o.Schema})
+	if _, missing := os.Stat(location); errors.Is(err, store.ErrNoTable) && errors.Is(missing, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no database at %s; name the application's with --db", connect.Mask(location))
+	} else if err != nil {
+		return nil, err
+	}
+	db := &DB{store: s, location: location}
+	defer db.Close()
+	out, err := db.createOutput(ctx, r.Output, r.Writer)
+	if err != nil {
+		return nil, err
+	}
+	defer out.Discard()
+	report, err := adopt.Read(ctx, s, keys)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := out.Write(report.Source.Text); err != nil {
+		return nil, err
+	}
+	return report, out.Commit()
+}
+
+// LeaveReport is what [Leave] removed.
+type LeaveReport struct {
+	Dropped []string `json:"dropped"`
+}
+
+// Leave drops every table that eim added to an adopted database, and with them its history and
+// staged rows. If confirm is not nil, it is shown the tables first, and its error stops Leave.
+func Leave(ctx context.Context, location string, o Options, confirm func(tables []string) error) (LeaveReport, error) {
+	s, err := connect.Open(ctx, location, connect.Options{Schema: o.Schema})
+	if err != nil {
+		return LeaveReport{}, err
+	}
+	defer s.Close()
+	tables, err := schema.Removable(ctx, s)
+	if err == nil && len(tables) > 0 && confirm != nil {
+		err = confirm(tables)
+	}
+	if err != nil || len(tables) == 0 {
+		return LeaveReport{Dropped: []string{}}, err
+	}
+	tables, err = schema.Remove(ctx, s)
+	return LeaveReport{Dropped: tables}, err
+}
