@@ -2,7 +2,6 @@ package task
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"eim/internal/model"
@@ -79,21 +78,6 @@ func (t *Task) reserve(ctx context.Context, tx store.Tx, count int64) (idBlock, 
 	if err != nil || t.DryRun {
 		return idBlock{IDs{string(prefix), dryRunIDs}, 1 << 48}, err
 	}
-	next, err := advance(ctx, tx, "next_id", count)
+	next, err := schema.Advance(ctx, tx, "next_id", count)
 	return idBlock{IDs{string(prefix), next - count}, count}, err
-}
-
-// advance adds to a counter among the settings and returns its new value. The counter
-// stays locked until tx ends.
-func advance(ctx context.Context, tx store.Tx, name string, by int64) (int64, error) {
-	d, settings := tx.Dialect(), schema.Settings
-	sql := fmt.Sprintf(`INSERT INTO %[1]s AS s (%[2]s, %[3]s) VALUES ($1, $2) ON CONFLICT (%[2]s)
-		DO UPDATE SET %[3]s = CAST(CAST(s.%[3]s AS BIGINT) + CAST(excluded.%[3]s AS BIGINT) AS TEXT) RETURNING %[3]s`,
-		d.Table(settings), d.Column(settings.Columns[0]), d.Column(settings.Columns[1]))
-	var now int64
-	_, err := tx.Query(ctx, store.Query{SQL: sql, Args: []value.Value{value.Value(name), integer(by)}}, func(row value.Row) error {
-		now = integerOf(row[0])
-		return nil
-	})
-	return now, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"eim/internal/change"
 	"eim/internal/model"
+	"eim/internal/pack"
 	"eim/internal/store"
 	"eim/internal/value"
 )
@@ -16,11 +17,11 @@ import (
 // ErrNoJournal reports a task whose old values were never kept, or have been purged.
 var ErrNoJournal = errors.New("its undo journal was not kept, or has been purged")
 
-// Apply writes a change set and its journal. Sets that depend on each other must be applied
-// in order, as undo reverses that order.
+// Apply writes a change set with its journal and its entries in the transaction log. Sets that
+// depend on each other must be applied in order, as undo reverses that order.
 func (s *Step) Apply(ctx context.Context, tx store.Tx, set change.Set) error {
 	defer s.Time("writing")()
-	if err := s.Writer.Apply(ctx, tx, set); err != nil {
+	if err := s.write(ctx, tx, set); err != nil {
 		return err
 	}
 	var counts Changes
@@ -38,11 +39,19 @@ func (s *Step) Apply(ctx context.Context, tx store.Tx, set change.Set) error {
 	}
 	data := value.Null
 	if !s.spec.NoUndo || s.DryRun {
-		data = pack(change.Journal(set))
+		data = pack.Pack(change.Journal(set))
 	}
 	return tx.Insert(ctx, journal.Columns, []value.Row{{
 		integer(s.ID), integer(s.sequence.Add(1)), value.Value(s.key), value.Value(summary), data,
 	}})
+}
+
+func (s *Step) write(ctx context.Context, tx store.Tx, set change.Set) error {
+	write := func() error { return s.Writer.Apply(ctx, tx, set) }
+	if s.DryRun {
+		return write()
+	}
+	return s.recorder.Record(ctx, tx, s.Process.Logging, set, write)
 }
 
 func changeOf(op change.Op, table *model.Table, rows int) Change {
@@ -126,7 +135,7 @@ func (j *Journal) Read(ctx context.Context, tx store.Tx, n int) ([]change.Entry,
 	if packed == value.Null {
 		return nil, ErrNoJournal
 	}
-	data, err := unpack(packed)
+	data, err := pack.Unpack(packed)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"eim/internal/job"
+	"eim/internal/pack"
 	"eim/internal/spool"
 	"eim/internal/store"
 	"eim/internal/value"
@@ -147,7 +148,7 @@ func (s *Step) checkpoint(ctx context.Context, tx store.Tx, position int32, data
 	if s.DryRun {
 		return nil
 	}
-	return tx.Insert(ctx, checkpoints.Columns, []value.Row{{integer(s.ID), value.Value(s.key), integer(position), pack(data)}})
+	return tx.Insert(ctx, checkpoints.Columns, []value.Row{{integer(s.ID), value.Value(s.key), integer(position), pack.Pack(data)}})
 }
 
 // restore starts the step's outcomes afresh from what has been committed, and reports
@@ -167,7 +168,7 @@ func (s *Step) restore(ctx context.Context) (complete bool, err error) {
 	}
 	err = store.In(ctx, s.DB, store.Snapshot, func(tx store.Tx) error {
 		return tx.Select(ctx, committed, func(row value.Row) error {
-			data, err := unpack(row[1])
+			data, err := pack.Unpack(row[1])
 			if integerOf(row[0]) == wholeStep {
 				complete = true
 				return errors.Join(err, json.Unmarshal([]byte(data), &s.report.Statuses))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"eim/internal/model"
+	"eim/internal/schema"
 	"eim/internal/store"
 	"eim/internal/value"
 )
@@ -61,7 +62,7 @@ func (t *Task) record(ctx context.Context, tx store.Tx) (err error) {
 		// Any id will do that another dry run is not waiting on.
 		t.ID = 9e11 + rand.Int64N(1e11)
 	default:
-		if t.ID, err = advance(ctx, tx, "last_task", 1); err != nil {
+		if t.ID, err = schema.Advance(ctx, tx, "last_task", 1); err != nil {
 			return err
 		}
 	}

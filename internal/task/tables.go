@@ -1,16 +1,8 @@
 package task
 
 import (
-	"encoding/hex"
-	"fmt"
-	"strconv"
-	"strings"
-	"sync"
-	"unsafe"
-
-	"github.com/klauspost/compress/zstd"
-
 	"eim/internal/model"
+	"eim/internal/txnlog"
 	"eim/internal/value"
 )
 
@@ -63,42 +55,10 @@ func indexed(t *model.Table, names ...string) *model.Table {
 }
 
 // Tables lists the tables that init must create for this package.
-func Tables() []*model.Table { return []*model.Table{tasks, journal, checkpoints} }
-
-func integer[N int | int32 | int64](n N) value.Value {
-	return value.Value(strconv.FormatInt(int64(n), 10))
+func Tables() []*model.Table {
+	return append([]*model.Table{tasks, journal, checkpoints}, txnlog.Tables()...)
 }
 
-// integerOf reads an integer column. NULL is 0.
-func integerOf(v value.Value) int64 {
-	n, _ := strconv.ParseInt(string(v), 10, 64)
-	return n
-}
+func integer[N int | int32 | int64](n N) value.Value { return value.Int(n) }
 
-// The constructors fail only on options that are wrong.
-var (
-	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<18))
-		return encoder
-	})
-	decompressor = sync.OnceValue(func() *zstd.Decoder {
-		decoder, _ := zstd.NewReader(nil)
-		return decoder
-	})
-)
-
-// pack compresses data, with a checksum, into a binary value.
-func pack(data []byte) value.Value {
-	return value.Value(hex.AppendEncode([]byte(`\x`), compressor().EncodeAll(data, nil)))
-}
-
-func unpack(v value.Value) (string, error) {
-	data, err := hex.DecodeString(strings.TrimPrefix(string(v), `\x`))
-	if err == nil {
-		data, err = decompressor().DecodeAll(data, nil)
-	}
-	if err != nil {
-		return "", fmt.Errorf("%w: %w", value.ErrDamaged, err)
-	}
-	return unsafe.String(unsafe.SliceData(data), len(data)), nil
-}
+func integerOf(v value.Value) int64 { return v.Int() }

@@ -16,6 +16,7 @@ import (
 	"eim/internal/model"
 	"eim/internal/schema"
 	"eim/internal/store"
+	"eim/internal/txnlog"
 	"eim/internal/value"
 )
 
@@ -88,10 +89,11 @@ type Task struct {
 	Log    *Log
 	DryRun bool
 
-	spec    Spec
-	started time.Time
-	resumed bool
-	ticket  *Ticket
+	spec     Spec
+	started  time.Time
+	resumed  bool
+	recorder *txnlog.Recorder
+	ticket   *Ticket
 	// sequence numbers the rows of the journal.
 	sequence atomic.Int64
 
@@ -127,6 +129,9 @@ func Run(ctx context.Context, db store.DB, m *model.Model, spec Spec, work Work)
 	}
 	if err := t.retry(ctx, func() error { return t.begin(ctx) }); err != nil {
 		return nil, err
+	}
+	if !spec.DryRun {
+		t.DB = t.recorder.Watch(db)
 	}
 	defer t.close()
 	failure := work(ctx, t)
@@ -172,6 +177,11 @@ func (t *Task) begin(ctx context.Context) error {
 		t.Writer = &change.Writer{Tables: tables, Stamp: change.Stamp{Time: timestamp(t.started.Truncate(time.Second))}}
 		if err := t.record(ctx, tx); err != nil {
 			return err
+		}
+		if !t.DryRun {
+			if t.recorder, err = txnlog.NewRecorder(ctx, tx, t.ID); err != nil {
+				return err
+			}
 		}
 		t.ids, err = t.reserve(ctx, tx, usualIDs)
 		return err

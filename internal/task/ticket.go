@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"eim/internal/schema"
 	"eim/internal/store"
 	"eim/internal/value"
 )
@@ -62,7 +63,7 @@ func interruption(ctx context.Context) error {
 
 // Reserve records a task that will run later, and returns its number.
 func Reserve(ctx context.Context, tx store.Tx, command, user string) (int64, error) {
-	id, err := advance(ctx, tx, "last_task", 1)
+	id, err := schema.Advance(ctx, tx, "last_task", 1)
 	if err != nil {
 		return 0, err
 	}

@@ -72,7 +72,7 @@ SELECT (SELECT json_build_object(
 		WHERE indrelid = c.oid) x),
 	'Reactive', c.relhasrules OR c.relrowsecurity OR EXISTS (
 		SELECT FROM (SELECT c.oid UNION ALL SELECT relid FROM pg_partition_tree(c.oid)) p(id)
-		WHERE (SELECT bool_or(NOT tgisinternal AND tgenabled <> 'D') FROM pg_trigger WHERE tgrelid = id)
+		WHERE (SELECT bool_or(NOT tgisinternal AND tgenabled <> 'D' AND NOT starts_with(tgname, '` + store.CapturePrefix + `')) FROM pg_trigger WHERE tgrelid = id)
 			OR (SELECT bool_or(indisexclusion) FROM pg_index WHERE indrelid = id)),
 	'Copyable', c.relkind IN ('r', 'p') AND NOT c.relhasrules AND NOT c.relrowsecurity)
 	FROM pg_class c WHERE c.oid = to_regclass(n.name) AND c.relkind IN ('r', 'p', 'v', 'm', 'f'))

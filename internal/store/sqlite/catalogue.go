@@ -56,7 +56,7 @@ func (t *tx) describe(table *model.Table) (*tableFacts, error) {
 		case "index":
 			facts.Indexes = append(facts.Indexes, name)
 		case "trigger":
-			facts.Reactive = true
+			facts.Reactive = facts.Reactive || !strings.HasPrefix(name, store.CapturePrefix)
 		}
 		return nil
 	})
