@@ -18,6 +18,8 @@ type Batch interface {
 	// Fields lists the fields that Row.Values holds. Any other is Unset in every row.
 	Fields() []*model.Field
 	Len() int
+	// Size is about the number of bytes in the rows.
+	Size() int64
 	// Fingerprint is a digest of the rows' ids and data, by which a task that was killed
 	// knows its input again.
 	Fingerprint() string

@@ -134,6 +134,9 @@ func (f *File) Fields() []*model.Field { return f.fields }
 // Len is the number of rows.
 func (f *File) Len() int { return len(f.refs) }
 
+// Size is about the number of bytes in the rows.
+func (f *File) Size() int64 { return f.spool.Size() }
+
 // Fingerprint covers the cells and the options that shape them.
 func (f *File) Fingerprint() string { return f.fingerprint }
 

@@ -183,6 +183,9 @@ func (s *Staged) Fields() []*model.Field { return s.fields }
 // Len is the number of rows.
 func (s *Staged) Len() int { return len(s.refs) }
 
+// Size is about the number of bytes in the rows.
+func (s *Staged) Size() int64 { return s.spool.Size() }
+
 // Fingerprint covers the rows' ids and data, but not what a run wrote about them.
 func (s *Staged) Fingerprint() string { return fmt.Sprintf("%x", s.fingerprint.Bytes()) }
 

@@ -36,6 +36,7 @@ type Spool struct {
 	// room is the memory left for blocks.
 	room   int
 	blocks [][]byte
+	size   int64
 
 	file    *os.File
 	written int64
@@ -46,9 +47,13 @@ type Spool struct {
 // New returns a spool that holds about memory bytes before it turns to a file.
 func New(memory int) *Spool { return &Spool{room: memory} }
 
+// Size is the number of bytes in the rows.
+func (s *Spool) Size() int64 { return s.size }
+
 // Append stores a copy of row.
 func (s *Spool) Append(row value.Row) (Ref, error) {
 	s.scratch = value.AppendRow(s.scratch[:0], row)
+	s.size += int64(len(s.scratch))
 	if block := s.blockFor(len(s.scratch)); block >= 0 {
 		ref := Ref(block<<blockBits | len(s.blocks[block]))
 		s.blocks[block] = append(s.blocks[block], s.scratch...)

@@ -29,6 +29,9 @@ type idBlock struct {
 	left int64
 }
 
+// From is the part of the range that follows its first count ids.
+func (ids IDs) From(count int) IDs { return IDs{ids.prefix, ids.first + int64(count)} }
+
 // Take spells count ids, from the offset-th of the range, in one allocation.
 func (ids IDs) Take(offset, count int) []value.Value {
 	width := len(ids.prefix) + 1 + idDigits

@@ -117,6 +117,13 @@ func Filled(v value.Value) bool {
 	return v.Given() && (v[0] > ' ' || strings.TrimSpace(string(v)) != "")
 }
 
+// BlankIsText reports whether an empty cell means empty text: the column is an application's,
+// and can take neither NULL nor a default.
+func BlankIsText(c *model.Column) bool {
+	return c.Table.Adopted && c.Required && c.Type.Kind == value.KindText && c.Default == value.Null &&
+		!c.Filled && !c.InKey() && c.Reference == nil && c.Picklist == nil
+}
+
 // Default is the value that a column takes when a row leaves it out.
 func (r *Resolver) Default(f *Filler, c *model.Column) value.Value {
 	if fallback, ok := f.defaults[c]; ok {
@@ -148,8 +155,8 @@ func Derive(c *model.Column, part func(*model.Column) value.Value) value.Value {
 	return value.Value(text)
 }
 
-// cellOf returns the cell that fills a column, or Null.
-func (f *Filler) cellOf(row *Row, c *model.Column) value.Value {
+// CellOf returns the cell that fills a column, or Null.
+func (f *Filler) CellOf(row *Row, c *model.Column) value.Value {
 	for _, p := range f.Plain {
 		if p.Column == c && row.Cells[p.Cell].Given() {
 			return row.Cells[p.Cell]

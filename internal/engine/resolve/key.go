@@ -117,6 +117,10 @@ func (k *Key) build(key value.Row, row *Row, refs []*Ref, stored value.Row) (wan
 		switch {
 		case p.cell >= 0 && Filled(row.Cells[p.cell]):
 			v = row.Cells[p.cell]
+		case k.ByContent && p.cell >= 0 && row.Cells[p.cell].Given() && (!p.column.Required || BlankIsText(p.column)):
+			v = row.Cells[p.cell]
+		case k.ByContent && p.cell >= 0 && row.Cells[p.cell] == value.Null && BlankIsText(p.column):
+			v = value.Empty
 		case p.link != nil && refs[p.link.Place] != nil:
 			ref := refs[p.link.Place]
 			if ref.Row != nil {
@@ -130,7 +134,7 @@ func (k *Key) build(key value.Row, row *Row, refs []*Ref, stored value.Row) (wan
 		case stored != nil:
 			v = lookup.Canonical(p.column, stored[p.slot])
 		case p.column.Derive != nil:
-			v = Derive(p.column, func(c *model.Column) value.Value { return k.filler.cellOf(row, c) })
+			v = Derive(p.column, func(c *model.Column) value.Value { return k.filler.CellOf(row, c) })
 		default:
 			v = p.fallback
 		}
@@ -148,7 +152,7 @@ func (k *Key) namedBy(row *Row) bool {
 	for i := range k.parts {
 		p := &k.parts[i]
 		given := p.cell >= 0 && Filled(row.Cells[p.cell]) || p.link != nil && row.Refs[p.link.Place] != nil ||
-			slices.ContainsFunc(p.column.Derive, func(c *model.Column) bool { return Filled(k.filler.cellOf(row, c)) })
+			slices.ContainsFunc(p.column.Derive, func(c *model.Column) bool { return Filled(k.filler.CellOf(row, c)) })
 		defaulted := p.fallback != value.Null || p.column.Default != value.Null
 		if !given && p.column.Required && !defaulted && !k.ByContent {
 			return false

@@ -25,7 +25,12 @@ type Found struct {
 
 	// whole has a bit for each of Keys that lacks no part.
 	whole uint32
+	// changes has a bit for each of Keys, other than By, that the record does not have yet.
+	changes uint32
 }
+
+// Changes reports whether the nth key is new to the record, and is not the one that names it.
+func (f *Found) Changes(n int) bool { return f.changes&(1<<n) != 0 }
 
 // Whole reports whether the nth key lacks no part.
 func (f *Found) Whole(n int) bool { return f.whole&(1<<n) != 0 }
@@ -89,9 +94,12 @@ func (r *Resolver) buildKey(row *Row, n int) {
 	}
 }
 
-// Rekey builds a row's keys again, after its references have changed.
+// Rekey builds a row's keys again, after its references have changed. The old ones, which a
+// copy of the row may share, stay as they are.
 func (r *Resolver) Rekey(row *Row) {
-	for n := range r.Keys {
+	row.Found.Keys = make([]value.Row, len(r.Keys))
+	for n, key := range r.Keys {
+		row.Found.Keys[n] = make(value.Row, len(key.parts))
 		r.buildKey(row, n)
 	}
 }
@@ -168,7 +176,10 @@ func (s *Session) findRivals(ctx context.Context, rows []Row) error {
 			if found.Exists() && found.Stored[key.Destination.Index] != nil {
 				current = key.Index.AppendKey(current, found.Stored[key.Destination.Index])
 			}
-			if found.Whole(n) && !slices.Equal(current, found.Keys[n]) {
+			if slices.Equal(current, found.Keys[n]) {
+				continue
+			}
+			if found.changes |= 1 << n; found.Whole(n) {
 				keys[i] = found.Keys[n]
 			}
 		}

@@ -1,0 +1,144 @@
+package importer
+
+import (
+	"slices"
+
+	"eim/internal/engine/resolve"
+	"eim/internal/job"
+)
+
+// rowLink is one reference of one row.
+type rowLink struct {
+	position int32
+	link     *resolve.Link
+}
+
+// planCycle drafts the main records of rows that refer to each other: first the records,
+// then the references between them. If that fails a row or a reference, which others may
+// have relied on, it starts again without it.
+func (p *planner) planCycle(places []int) {
+	p.doomed, p.circular = map[int32][]job.Problem{}, map[rowLink]bool{}
+	for {
+		p.begin(places)
+		p.takeRecords()
+		if p.takeReferences() && p.breakCircles() {
+			return
+		}
+	}
+}
+
+// takeRecords puts off a row whose key names a record that another row may yet bring.
+func (p *planner) takeRecords() {
+	waiting := make([]*entry, len(p.entries))
+	for i := range p.entries {
+		waiting[i] = &p.entries[i]
+	}
+	for patient := true; len(waiting) > 0; {
+		before := len(waiting)
+		waiting = slices.DeleteFunc(waiting, func(e *entry) bool {
+			if p.lookAgain(e); patient && p.keyWaits(e.row) {
+				return false
+			}
+			if p.takeMain(e); e.record != nil && !e.repeat {
+				p.publish(e.record, &p.own, nil)
+			}
+			return true
+		})
+		patient = len(waiting) < before
+	}
+}
+
+func (p *planner) keyWaits(row *resolve.Row) bool {
+	return row.Live() && slices.ContainsFunc(p.resolver.KeyLinks(), func(l *resolve.Link) bool {
+		ref := row.Refs[l.Place]
+		return l.Moving && ref != nil && ref.Missing()
+	})
+}
+
+// takeReferences fills the references that waited, and reports whether no row failed.
+func (p *planner) takeReferences() bool {
+	doomed := len(p.doomed)
+	for i := range p.entries {
+		e := &p.entries[i]
+		if p.lookAgain(e); e.record == nil || e.repeat {
+			continue
+		}
+		for _, t := range p.main {
+			d := &e.record.main[t.place]
+			if d.now == nil {
+				continue
+			}
+			f := p.filling(e, t, d, p.finder(e.row, t))
+			for n := range t.links {
+				if waits(&t.links[n]) {
+					p.refer(&f, &t.links[n], true)
+				}
+			}
+			if p.permit(&f); d.old == nil {
+				f.require()
+			}
+		}
+		if e.fatal != nil {
+			p.doomed[e.row.Position] = e.fatal
+		}
+	}
+	return len(p.doomed) == doomed
+}
+
+// breakCircles finds the records that would be their own ancestors, and forbids the last
+// line's step in each circle. It reports whether there were none.
+func (p *planner) breakCircles() bool {
+	forbidden := len(p.circular)
+	for _, h := range p.hierarchies {
+		moves := p.moves(h)
+		// walks holds, for each record passed, the number of the walk that passed it.
+		walks := map[identity]int{}
+		up := func(at identity) identity {
+			if m, moved := moves[at]; moved {
+				return m.parent
+			}
+			return h.parents[at]
+		}
+		for i := range p.records {
+			at := identityOf(p.records[i].id)
+			for ; at != nobody && walks[at] == 0; at = up(at) {
+				walks[at] = i + 1
+			}
+			last := int32(-1)
+			for ; walks[at] == i+1; at = up(at) {
+				walks[at] = -1
+				if m, moved := moves[at]; moved {
+					last = max(last, m.position)
+				}
+			}
+			if last >= 0 {
+				p.circular[rowLink{last, h.link}] = true
+			}
+		}
+	}
+	return len(p.circular) == forbidden
+}
+
+// move is a new parent, and the row that gave it.
+type move struct {
+	parent   identity
+	position int32
+}
+
+// moves lists the unit's records whose parents change.
+func (p *planner) moves(h *hierarchy) map[identity]move {
+	moves := map[identity]move{}
+	for i := range p.records {
+		r := &p.records[i]
+		d, row := &r.main[h.table], r.first.row
+		if d.now == nil || d.old != nil && !slices.ContainsFunc(h.link.Slots, func(slot int) bool { return d.now[slot] != d.old[slot] }) {
+			continue
+		}
+		m := move{nobody, row.Position}
+		if ref := row.Refs[h.link.Place]; ref != nil && ref.Row != nil && !p.circular[rowLink{row.Position, h.link}] {
+			m.parent = identityOf(h.link.Rows.ID(ref.Row))
+		}
+		moves[identityOf(r.id)] = m
+	}
+	return moves
+}

@@ -1,0 +1,264 @@
+package importer
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"eim/internal/engine/lookup"
+	"eim/internal/engine/resolve"
+	"eim/internal/model"
+	"eim/internal/value"
+)
+
+// identity is a hash of an id or a key. If two collide, two units become one, which changes
+// no result.
+type identity uint64
+
+const nobody identity = 0
+
+// Each kind of identity has a seed of its own. A key adds its place to it.
+const (
+	idSeed = iota << 16
+	keySeed
+	partSeed
+	uniqueSeed
+)
+
+func identityOf(id value.Row) identity { return hash(idSeed, 0, id) }
+
+func hash(seed uint64, place int, key value.Row) identity {
+	return identity(value.Hash(seed+uint64(place)<<8, key))
+}
+
+// survey is what the first pass learns of a batch: which rows belong together, and which
+// must follow others.
+type survey struct {
+	*importer
+	// positions lists the rows that are still to do.
+	positions []int32
+
+	mu    sync.Mutex
+	graph graph
+	// holders has, for each identity, one of the rows that have it.
+	holders map[identity]int32
+	needs   []need
+	// rekeyed marks the rows that bring a key that their record does not have yet.
+	rekeyed []bool
+	// reparented is set when a record that exists gets another parent.
+	reparented bool
+}
+
+// need is a row's reference to a record that the batch may hold.
+type need struct {
+	of  identity
+	row int32
+	// found is set when the record was there before the batch.
+	found bool
+}
+
+func (im *importer) survey(ctx context.Context, conn *connection) (*survey, error) {
+	defer im.step.Time("surveying")()
+	rows := im.batch.Len()
+	s := &survey{
+		importer: im, positions: make([]int32, 0, rows), graph: newGraph(rows),
+		holders: make(map[identity]int32, rows), rekeyed: make([]bool, rows),
+	}
+	for position := range int32(rows) {
+		if !im.done(position) {
+			s.positions = append(s.positions, position)
+		}
+	}
+	for _, h := range im.hierarchies {
+		h.newParents, h.parents = map[identity]value.Row{}, map[identity]identity{}
+	}
+	links := slices.DeleteFunc(slices.Clone(im.resolver.Links), func(l *resolve.Link) bool {
+		return !l.Moving && !slices.Contains(im.resolver.KeyLinks(), l) && !isUnique(l.Reference.Columns[0])
+	})
+	err := im.eachBlock(ctx, conn, s.positions, links, func(session *resolve.Session, rows []resolve.Row) error {
+		if err := session.Locate(ctx, rows); err != nil {
+			return err
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for i := range rows {
+			if rows[i].Found.By >= 0 {
+				s.note(&rows[i])
+			}
+		}
+		return nil
+	})
+	for _, h := range im.hierarchies {
+		if err == nil && s.reparented {
+			err = h.climb(ctx, lookup.Session{Reader: conn, Parts: 1})
+		}
+		h.newParents = nil
+	}
+	return s, err
+}
+
+// eachBlock reads rows and follows some of their links, on several processors.
+func (im *importer) eachBlock(ctx context.Context, conn *connection, positions []int32, links []*resolve.Link, use func(*resolve.Session, []resolve.Row) error) error {
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 4))
+	for block := range slices.Chunk(positions, im.chunkRows()) {
+		if running.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			session := im.session(conn, len(block))
+			rows, err := session.Read(im.batch, block)
+			if err != nil {
+				return err
+			}
+			if err := session.Follow(ctx, rows, links); err != nil {
+				return err
+			}
+			return use(session, rows)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// hold puts a row in one unit with all others that have an identity.
+func (s *survey) hold(row int32, id identity) {
+	if other, held := s.holders[id]; held {
+		s.graph.join(row, other)
+	} else {
+		s.holders[id] = row
+	}
+}
+
+func (s *survey) note(row *resolve.Row) {
+	found := &row.Found
+	if found.Exists() {
+		s.hold(row.Position, identityOf(s.resolver.ID(row)))
+	}
+	if found.Taken != nil {
+		s.hold(row.Position, identityOf(found.Taken.Index.Table.ID(found.Rival)))
+	}
+	for n, key := range s.resolver.Keys {
+		if (found.Changes(n) || n == found.By && !found.Exists()) && (found.Whole(n) || givesAll(key, found.Keys[n])) {
+			s.noteKey(row, n)
+		}
+	}
+	for _, t := range s.main {
+		for n, columns := range t.model().Unique {
+			s.noteUnique(row, t, n, columns)
+		}
+	}
+	for _, l := range s.resolver.Links {
+		s.noteNeeds(row.Position, l, row.Refs[l.Place])
+	}
+	for _, h := range s.hierarchies {
+		s.reparented = h.note(row) || s.reparented
+	}
+}
+
+// givesAll reports whether a key lacks nothing but records that may yet come.
+func givesAll(key *resolve.Key, parts value.Row) bool {
+	for i, c := range key.Index.By {
+		if c.Required && parts[i] == value.Null {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *survey) noteKey(row *resolve.Row, n int) {
+	key := row.Found.Keys[n]
+	s.rekeyed[row.Position] = true
+	s.hold(row.Position, hash(keySeed, n, key))
+	for place, t := range s.targets {
+		if t.key == n && t.parts != nil {
+			s.hold(row.Position, hash(partSeed, place, resolve.Pick(key, t.parts)))
+		}
+	}
+}
+
+// keyIdentity is that of the record that a reference's key names.
+func (im *importer) keyIdentity(t *target, key value.Row) identity {
+	if t.parts != nil {
+		return hash(partSeed, slices.Index(im.targets, t), key)
+	}
+	return hash(keySeed, t.key, key)
+}
+
+func isUnique(c *model.Column) bool {
+	return slices.ContainsFunc(c.Table.Unique, func(columns []*model.Column) bool { return slices.Contains(columns, c) })
+}
+
+// noteUnique joins the rows that compete for another unique key, so that the first wins.
+func (s *survey) noteUnique(row *resolve.Row, t *table, n int, columns []*model.Column) {
+	key := make(value.Row, 0, 8)
+	for _, c := range columns {
+		before := len(key)
+		if cell := t.destination.CellOf(row, c); cell.Given() {
+			key = append(key, cell)
+		}
+		for _, l := range t.links {
+			if ref := row.Refs[l.Place]; ref != nil && slices.Contains(l.Reference.Columns, c) {
+				key = append(key, ref.Key...)
+			}
+		}
+		if len(key) == before {
+			return
+		}
+	}
+	s.hold(row.Position, hash(uniqueSeed, t.place<<4+n, key))
+}
+
+func (s *survey) noteNeeds(row int32, l *resolve.Link, ref *resolve.Ref) {
+	if ref == nil || !l.Moving {
+		return
+	}
+	for _, inner := range l.Refs {
+		s.noteNeeds(row, inner, ref.Parts[inner.Place])
+	}
+	t := s.targetOf(l)
+	if t == nil {
+		return
+	}
+	if ref.Row != nil {
+		s.needs = append(s.needs, need{identityOf(l.Rows.ID(ref.Row)), row, true})
+	}
+	if t.key >= 0 && (ref.Row == nil || t.parts != nil) {
+		s.needs = append(s.needs, need{s.keyIdentity(t, ref.Key), row, false})
+	}
+}
+
+// connect turns needs into edges. A record that was there need not go first, unless its key
+// changes or it could be part of a circle.
+func (s *survey) connect() {
+	g := &s.graph
+	for row, rekeyed := range s.rekeyed {
+		if rekeyed {
+			s.rekeyed[g.find(int32(row))] = true
+		}
+	}
+	node := func(id identity) int32 {
+		if _, held := s.holders[id]; !held {
+			s.holders[id] = g.add()
+		}
+		return s.holders[id]
+	}
+	for _, h := range s.hierarchies {
+		for child, parent := range h.parents {
+			if parent != nobody {
+				g.edges = append(g.edges, edge{node(child), node(parent)})
+			}
+		}
+	}
+	for _, n := range s.needs {
+		if holder, held := s.holders[n.of]; held && (!n.found || s.reparented || s.rekeyed[g.find(holder)]) {
+			g.edges = append(g.edges, edge{n.row, holder})
+		}
+	}
+	s.holders, s.needs = nil, nil
+}
