@@ -1,0 +1,66 @@
+package eim
+
+import (
+	"context"
+	"fmt"
+
+	"eim/internal/engine/undo"
+	"eim/internal/task"
+)
+
+type (
+	// UndoBlocked is the error of an undo that changed nothing, because later work is in the way.
+	UndoBlocked = undo.Blocked
+	// UndoConflict is one row that is in the way.
+	UndoConflict = undo.Conflict
+	// Purged is what a purge removed.
+	Purged = task.Purged
+)
+
+// UndoRequest restores what a task changed in the base tables, with the same ids.
+type UndoRequest struct {
+	Task int64 `json:"task" yaml:"task"`
+}
+
+// Undo runs one [UndoRequest] as a task, which can be undone in turn. If later work is in the
+// way, the error is an [*UndoBlocked].
+func (db *DB) Undo(ctx context.Context, r UndoRequest, o TaskOptions) (*Report, error) {
+	return db.Do(ctx, o, r)
+}
+
+func (r UndoRequest) prepare(ctx context.Context, db *DB, w *work) error {
+	plan, err := undo.Prepare(ctx, db.store, db.model, r.Task)
+	if err != nil {
+		return err
+	}
+	w.command = fmt.Sprintf("undo %d", r.Task)
+	w.key, w.reach, w.run = digest(w.command), plan.Reach, plan.Run
+	return nil
+}
+
+// PurgeRequest removes undo journals: those of Tasks, or of all tasks, or else those that are
+// older than the preference undo-days.
+type PurgeRequest struct {
+	Tasks []int64 `json:"tasks,omitempty" yaml:"tasks"`
+	All   bool    `json:"all,omitempty" yaml:"all"`
+	// Erase also removes the other places where those tasks left users' values: the arguments
+	// of their commands, the examples in their reports, their logs, their checkpoints, and the
+	// rows that they staged from files.
+	Erase  bool `json:"erase,omitempty" yaml:"erase"`
+	DryRun bool `json:"dry_run,omitempty" yaml:"dry_run"`
+	// Events, if set, hears of a wait for a task that is writing.
+	Events func(Event) `json:"-" yaml:"-"`
+}
+
+// Purge runs a [PurgeRequest]. The tasks stay in the history, but cannot be undone any more.
+func (db *DB) Purge(ctx context.Context, r PurgeRequest) (*Purged, error) {
+	if r.All && len(r.Tasks) > 0 {
+		return nil, badOption("name tasks or give --all, not both")
+	}
+	o := task.PurgeOptions{Tasks: r.Tasks, All: r.All, Erase: r.Erase, DryRun: r.DryRun}
+	return task.Purge(ctx, db.store, db.model, o, func(holder string) {
+		if r.Events != nil {
+			r.Events(Event{Notice: "waiting for " + holder})
+		}
+	})
+}
