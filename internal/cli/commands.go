@@ -26,7 +26,11 @@ func (a *app) commands() []*cobra.Command {
 		a.adoptCommand(),
 
 		a.importCommand(),
+		a.duplicatesCommand(),
 
+		a.undoCommand(),
+		a.purgeCommand(),
+		a.verifyCommand(),
 		a.sqlCommand(),
 		a.leaveCommand(),
 	}

@@ -1,0 +1,112 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"eim"
+)
+
+func (a *app) undoCommand() *cobra.Command {
+	var o eim.TaskOptions
+	cmd := &cobra.Command{
+		Use:     "undo TASK",
+		GroupID: groupHistory,
+		Short:   "Restore what a task changed",
+		Long: `Restore what an import, delete, merge, pipeline or undo changed in the base tables, with the
+same ids. If later work changed those rows or now depends on them, it names them and changes
+nothing. An undo is a task too, and can be undone in turn.`,
+		Example: `  eim undo 7 --dry-run
+  eim undo 7`,
+		Args: usageArgs,
+		RunE: a.withDB(func(ctx context.Context, db *eim.DB, args []string) error {
+			ids, err := taskArguments(args)
+			if err != nil {
+				return err
+			}
+			progress := a.startProgress()
+			o.Events = progress.event
+			report, err := db.Undo(ctx, eim.UndoRequest{Task: ids[0]}, o)
+			progress.stop()
+			blocked, ok := errors.AsType[*eim.UndoBlocked](err)
+			if !ok {
+				return a.finishTask(report, err)
+			}
+			// For people, the error says it all.
+			return errors.Join(err, a.print(struct {
+				*eim.Report
+				Blocked *eim.UndoBlocked `json:"blocked"`
+			}{report, blocked}, func(io.Writer) {}))
+		}),
+	}
+	taskFlags(cmd, &o)
+	return cmd
+}
+
+func taskArguments(args []string) ([]int64, error) {
+	ids := make([]int64, len(args))
+	for i, arg := range args {
+		var err error
+		if ids[i], err = strconv.ParseInt(arg, 10, 64); err != nil || ids[i] < 1 {
+			return nil, usageError("%q is not a task's number; `eim tasks` lists them", arg)
+		}
+	}
+	return ids, nil
+}
+
+func (a *app) purgeCommand() *cobra.Command {
+	var r eim.PurgeRequest
+	cmd := &cobra.Command{
+		Use:     "purge [TASK]...",
+		GroupID: groupHistory,
+		Short:   "Remove undo journals, and erase what tasks kept of the data",
+		Long: `Remove the undo journals of the named tasks, or of all. They can then no longer be undone.
+Without either, it takes the tasks that are older than the preference undo-days, as every task
+that writes does by itself.
+
+For an erasure request, --erase also removes the other places where those tasks left values:
+their commands' arguments, the examples in their reports, their logs and checkpoints, and the
+rows that one-step commands left in interface tables.`,
+		Example: `  eim purge 7 8
+  eim purge --all --erase --dry-run`,
+		RunE: a.withDB(func(ctx context.Context, db *eim.DB, args []string) (err error) {
+			if r.Tasks, err = taskArguments(args); err != nil {
+				return err
+			}
+			progress := a.startProgress()
+			r.Events = progress.event
+			purged, err := db.Purge(ctx, r)
+			progress.stop()
+			if err != nil {
+				return err
+			}
+			return a.print(purged, func(w io.Writer) { printPurged(w, purged) })
+		}),
+	}
+	f := cmd.Flags()
+	f.BoolVar(&r.All, "all", false, "take every task, whatever its age")
+	f.BoolVar(&r.Erase, "erase", false, "also remove the tasks' arguments, report examples, logs, checkpoints and staged rows")
+	f.BoolVar(&r.DryRun, "dry-run", false, "say what would go, and remove nothing")
+	return cmd
+}
+
+func printPurged(w io.Writer, p *eim.Purged) {
+	purged, erased := "Purged", "Erased"
+	if p.DryRun {
+		purged, erased = "Would purge", "Would erase"
+	}
+	if len(p.Journals) == 0 {
+		fmt.Fprintln(w, "No undo journal to purge.")
+	} else {
+		fmt.Fprintf(w, "%s the undo journal of %s (%s).\n", purged, plural(len(p.Journals), "task"), humanize.Bytes(uint64(p.Bytes)))
+	}
+	if p.Erased > 0 {
+		fmt.Fprintf(w, "%s the values in the history of %s, and %s.\n", erased, plural(p.Erased, "task"), plural(p.StagedRows, "staged row"))
+	}
+}
