@@ -29,13 +29,9 @@ type AdoptReport = adopt.Result
 // Adopt writes a model file for an application's database, which it only reads. [Init] then
 // takes that file.
 func Adopt(ctx context.Context, location string, o Options, r AdoptRequest) (*AdoptReport, error) {
-	var keys []adopt.Key
-	for _, text := range r.Keys {
-		key, err := adopt.ParseKey(text)
-		if err != nil {
-			return nil, &OptionError{err}
-		}
-		keys = append(keys, key)
+	keys, err := parseKeys(r.Keys)
+	if err != nil {
+		return nil, err
 	}
 	s, err := connect.Open(ctx, location, connect.Options{Schema: o.Schema})
 	if _, missing := os.Stat(location); errors.Is(err, store.ErrNoTable) && errors.Is(missing, fs.ErrNotExist) {
@@ -58,6 +54,17 @@ func Adopt(ctx context.Context, location string, o Options, r AdoptRequest) (*Ad
 		return nil, err
 	}
 	return report, out.Commit()
+}
+
+func parseKeys(texts []string) (keys []adopt.Key, err error) {
+	for _, text := range texts {
+		key, err := adopt.ParseKey(text)
+		if err != nil {
+			return nil, &OptionError{err}
+		}
+		keys = append(keys, key)
+	}
+	return keys, nil
 }
 
 // LeaveReport is what [Leave] removed.

@@ -26,6 +26,8 @@ func (a *app) commands() []*cobra.Command {
 		a.adoptCommand(),
 
 		a.importCommand(),
+		a.exportCommand(),
+		a.copyCommand(),
 		a.duplicatesCommand(),
 
 		a.undoCommand(),

@@ -194,6 +194,9 @@ func (t *Task) close() {
 	}
 }
 
+// Resuming reports whether the task is finishing one that was interrupted.
+func (t *Task) Resuming() bool { return t.resumed }
+
 // Warn notes something that did not stop the task, in its report and its log.
 func (t *Task) Warn(format string, args ...any) {
 	warning := fmt.Sprintf(format, args...)

@@ -93,10 +93,11 @@ func (p *part) sort(children []value.Row, c *chunk, record int) {
 		}
 		return 1
 	}
-	slices.SortFunc(children, func(a, b value.Row) int {
-		// A shorter text goes first, so that whole numbers ascend.
-		return cmp.Or(rank(a)-rank(b), slices.CompareFunc(a, b, func(a, b value.Value) int {
-			return cmp.Or(len(a)-len(b), cmp.Compare(a, b))
-		}))
-	})
+	slices.SortFunc(children, func(a, b value.Row) int { return cmp.Or(rank(a)-rank(b), CompareRows(a, b)) })
+}
+
+// CompareRows orders rows that start with their ids. A shorter value goes first, so that whole
+// numbers ascend.
+func CompareRows(a, b value.Row) int {
+	return slices.CompareFunc(a, b, func(a, b value.Value) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 }

@@ -10,6 +10,7 @@ import (
 	"eim/internal/batch"
 	"eim/internal/job"
 	"eim/internal/model"
+	"eim/internal/schema"
 	"eim/internal/store"
 	"eim/internal/task"
 	"eim/internal/value"
@@ -25,6 +26,22 @@ func RequestOf(p *job.Process) Request {
 		r.Matches = p.Matches
 	}
 	return r
+}
+
+// Tables lists the tables whose rows an interface table holds.
+func Tables(iface *model.Interface) (tables []*model.Table) {
+	for _, m := range iface.Mappings() {
+		tables = append(tables, m.Table)
+	}
+	return tables
+}
+
+// Statuses counts the rows as a task's report does.
+func (s Summary) Statuses() map[job.Status]int {
+	if s.Rows == 0 {
+		return map[job.Status]int{}
+	}
+	return map[job.Status]int{job.Exported: s.Rows}
 }
 
 // Warnings says what the rows could not hold.
@@ -53,11 +70,7 @@ func Run(ctx context.Context, s *task.Step) error {
 		if err := stage(ctx, s, tx, r.Fields, rows); err != nil {
 			return err
 		}
-		statuses := map[job.Status]int{}
-		if rows.count > 0 {
-			statuses[job.Exported] = rows.count
-		}
-		return s.Complete(ctx, tx, statuses)
+		return s.Complete(ctx, tx, Summary{Rows: rows.count}.Statuses())
 	})
 }
 
@@ -68,6 +81,9 @@ func shelve(ctx context.Context, s *task.Step, r Request) (*shelf, error) {
 	var whole value.Row
 	// The step, not the read, is tried again after an interruption, so that no row is kept twice.
 	err := store.In(ctx, s.DB, store.Snapshot, func(tx store.Tx) error {
+		if _, err := schema.Check(ctx, tx, Tables(r.Interface)); err != nil {
+			return err
+		}
 		summary, err := Read(ctx, tx, s.Model, r, func(id, row value.Row) error {
 			whole = append(append(whole[:0], row...), value.Join(id))
 			return rows.add(whole)
