@@ -27,8 +27,6 @@ type table struct {
 
 type column struct {
 	store.ColumnDefinition
-	// constant is the default, where that is a plain value.
-	constant value.Value
 	// generates is set when the default makes a new value for each row.
 	generates        bool
 	filled, volatile bool
@@ -45,7 +43,8 @@ func newTable(d *store.Definition) *table {
 	t := &table{Definition: d}
 	for _, definition := range d.Columns {
 		c := &column{ColumnDefinition: definition}
-		c.readDefault()
+		c.filled = c.HasDefault() && c.Constant() == value.Null
+		c.generates = c.filled && generatorPattern.MatchString(c.Default)
 		t.columns = append(t.columns, c)
 	}
 	for _, grant := range d.Grants {
@@ -122,29 +121,5 @@ func (t *table) drawInTargets() {
 	}
 }
 
-var (
-	constantPattern = regexp.MustCompile(`(?is)^(?:'((?:[^']|'')*)'|(-?\d+(?:\.\d+)?|true|false))(?:::[\w ."]+)?$`)
-	nullPattern     = regexp.MustCompile(`(?i)^(NULL(::.*)?)?$`)
-	// generatorPattern knows sequences, and the usual makers of random ids.
-	generatorPattern = regexp.MustCompile(`(?i)(nextval|rand|uuid|ulid|id)\w*"?\(`)
-)
-
-func (c *column) readDefault() {
-	if c.Computed || nullPattern.MatchString(c.Default) {
-		return
-	}
-	literal := constantPattern.FindStringSubmatch(c.Default)
-	if literal == nil {
-		c.filled, c.generates = true, generatorPattern.MatchString(c.Default)
-		return
-	}
-	// Only these kinds are sure to be stored as they are spelt.
-	exact := []value.Kind{value.KindText, value.KindInteger, value.KindDecimal, value.KindBoolean}
-	text := value.Value(strings.ReplaceAll(literal[1], "''", "'") + literal[2])
-	parsed, err := c.Type.Parse(text, value.Format{})
-	if err == nil && parsed.Given() && slices.Contains(exact, c.Type.Kind) && (literal[2] != "" && c.Type.Kind != value.KindText || parsed == text) {
-		c.constant = parsed
-	} else {
-		c.filled = true
-	}
-}
+// generatorPattern knows sequences, and the usual makers of random ids.
+var generatorPattern = regexp.MustCompile(`(?i)(nextval|rand|uuid|id)\w*"?\(`)

@@ -171,7 +171,7 @@ func (w *writer) column(c *column, r reference) {
 	add(r.target != nil, "ref", scalar(r.Target.String()))
 	add(r.target != nil, "on_delete", r.OnDelete.String())
 	add(len(c.Labels) > 0, "values", sequence(c.Labels))
-	add(c.constant != value.Null, "default", scalar(c.constant.String()))
+	add(c.Constant() != value.Null, "default", scalar(c.Constant().String()))
 	add(c.filled, "filled", "true")
 	add(c.Computed, "computed", "true")
 	add(c.volatile, "volatile", "true")

@@ -17,6 +17,8 @@ type Writer struct {
 	Stamp Stamp
 	// Tables describes the tables that are written.
 	Tables map[*model.Table]*store.TableInfo
+
+	strangers strangers
 }
 
 // Reactive reports whether writing a table can set off more than the write itself.
@@ -35,7 +37,7 @@ func (w *Writer) Apply(ctx context.Context, tx store.Tx, set Set) error {
 		case Update:
 			err = w.update(ctx, tx, step)
 		case Delete:
-			err = remove(ctx, tx, step)
+			err = w.remove(ctx, tx, step)
 		}
 		if err != nil {
 			return err
@@ -44,7 +46,10 @@ func (w *Writer) Apply(ctx context.Context, tx store.Tx, set Set) error {
 	return nil
 }
 
-func remove(ctx context.Context, tx store.Tx, step *Step) error {
+func (w *Writer) remove(ctx context.Context, tx store.Tx, step *Step) error {
+	if err := w.strangers.protect(ctx, tx, step); err != nil {
+		return err
+	}
 	if step.Whole = step.Old; step.Old != nil {
 		return tx.Delete(ctx, step.Columns, step.Rows, nil)
 	}

@@ -42,6 +42,8 @@ func drift(t *model.Table, info *store.TableInfo) (difference, remedy string) {
 			return fmt.Sprintf("the column %s is missing", c), restore
 		case t.Adopted && c.Native != "" && !strings.EqualFold(c.Native, found.Native):
 			return fmt.Sprintf("the type of %s is now %q, not %q", c, found.Native, c.Native), revert
+		case t.Adopted && c.Native != "" && contradiction(c, found) != "":
+			return fmt.Sprintf("the column %s %s", c, contradiction(c, found)), revert
 		case !t.Adopted && storedKind(c.Type) != storedKind(found.Type):
 			return fmt.Sprintf("the type of %s is now %q, not %s", c, found.Native, c.Type), revert
 		}
@@ -56,6 +58,26 @@ func drift(t *model.Table, info *store.TableInfo) (difference, remedy string) {
 		}
 	}
 	return "", ""
+}
+
+// contradiction says how the catalogue belies what the model has of an application's column.
+// A model may ask for more than the database does.
+func contradiction(c *model.Column, found *store.ColumnInfo) string {
+	switch {
+	case found.Required && !c.Required:
+		return "is now NOT NULL"
+	case found.Computed && !c.Computed:
+		return "is now generated"
+	case c.Computed && !found.Computed:
+		return "is no longer generated"
+	case !found.HasDefault() && c.Default != value.Null:
+		return fmt.Sprintf("has no default in the database, not %q", c.Default.String())
+	case found.HasDefault() && (!c.Filled || c.Default != value.Null) && (c.Default == value.Null || c.Default != found.Constant()):
+		return "now has the default " + found.Default
+	case found.Labels != nil && c.Picklist != nil && !slices.EqualFunc(found.Labels, c.Picklist.Values, func(label string, v value.Value) bool { return label == v.String() }):
+		return "now takes the values " + strings.Join(found.Labels, ", ")
+	}
+	return ""
 }
 
 // storedKind is the kind that a catalogue can tell.

@@ -1,6 +1,13 @@
 package store
 
-import "eim/internal/model"
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"eim/internal/model"
+	"eim/internal/value"
+)
 
 // TableName names a table. Schema is empty for the connection's own.
 type TableName struct{ Schema, Name string }
@@ -34,15 +41,35 @@ type Definition struct {
 	Triggers   []Trigger
 }
 
-// ColumnDefinition is a column with what fills and bounds it.
+// ColumnDefinition is a column with its comment.
 type ColumnDefinition struct {
 	ColumnInfo
 	Comment string
-	// Default is the SQL that fills the column when an insert leaves it out.
-	Default  string
-	Computed bool
-	// Labels are the values of an enum.
-	Labels []string
+}
+
+var (
+	constantPattern = regexp.MustCompile(`(?is)^(?:'((?:[^']|'')*)'|(-?\d+(?:\.\d+)?|true|false))(?:::[\w ."]+)?$`)
+	nullPattern     = regexp.MustCompile(`(?i)^(NULL(::.*)?)?$`)
+)
+
+// HasDefault reports whether an insert that leaves the column out puts something in it.
+func (c ColumnInfo) HasDefault() bool { return !c.Computed && !nullPattern.MatchString(c.Default) }
+
+// Constant returns the default if that is a plain value, which is stored as it is spelt, and
+// otherwise Null.
+func (c ColumnInfo) Constant() value.Value {
+	exact := []value.Kind{value.KindText, value.KindInteger, value.KindDecimal, value.KindBoolean}
+	literal := constantPattern.FindStringSubmatch(c.Default)
+	if literal == nil || c.Computed || !slices.Contains(exact, c.Type.Kind) {
+		return value.Null
+	}
+	text := value.Value(strings.ReplaceAll(literal[1], "''", "'") + literal[2])
+	unquoted := literal[2] != ""
+	parsed, err := c.Type.Parse(text, value.Format{})
+	if err != nil || unquoted && c.Type.Kind == value.KindText || !unquoted && parsed != text {
+		return value.Null
+	}
+	return parsed
 }
 
 // UniqueIndex is a unique constraint or index other than the primary key.
@@ -62,8 +89,6 @@ type ForeignKey struct {
 	Target   TableName
 	To       []string
 	OnDelete model.DeleteRule
-	// Hidden is set when row security keeps this role from seeing all the rows of From.
-	Hidden bool
 }
 
 // Trigger is code that runs when a table is written.

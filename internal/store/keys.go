@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/google/uuid"
+
 	"eim/internal/model"
 	"eim/internal/value"
 )
@@ -22,6 +24,15 @@ func ByNulls(keys []value.Row) [][]value.Row {
 		groups[at] = append(groups[at], key)
 	}
 	return groups
+}
+
+// RandomIDs gives ids to a table whose application makes its own uuids.
+func RandomIDs(count int) []value.Value {
+	ids := make([]value.Value, count)
+	for i := range ids {
+		ids[i] = value.Value(uuid.NewString())
+	}
+	return ids
 }
 
 // Counter gives ids to tables that have no sequence. It gives each out once, although the

@@ -141,6 +141,11 @@ type ColumnInfo struct {
 	Type     value.Type
 	Native   string
 	Required bool
+	// Default is the SQL that fills the column when an insert leaves it out.
+	Default  string
+	Computed bool
+	// Labels are the values of an enum.
+	Labels []string
 }
 
 // In runs work in a transaction, and commits unless work fails.

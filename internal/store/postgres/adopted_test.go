@@ -81,7 +81,7 @@ func TestInsertActsAsPlainInsert(t *testing.T) {
 	f.Insert(table, value.Row{"50", unset, unset}, value.Row{unset, "", unset})
 	f.Insert(table, value.Row{"60", "1", unset})
 	f.Insert(f.Adopt("front"), value.Row{"9"})
-	f.Holds(table, value.Row{"1", "5", "2"}, value.Row{"50", "5", "100"}, value.Row{"2", "", "4"}, value.Row{"60", "1", "120"}, value.Row{"3", "9", "6"})
+	f.Holds(table, value.Row{"1", "5", "2"}, value.Row{"50", "5", "100"}, value.Row{"2", "", "4"}, value.Row{"60", "1", "120"}, value.Row{"61", "9", "122"})
 }
 
 func TestNewIDsComeFromTheDefault(t *testing.T) {

@@ -18,6 +18,9 @@ type layout struct {
 	Reactive bool
 	// Copyable is set where COPY does what INSERT does.
 	Copyable bool
+	// Veiled lists the tables that a delete cascades to or clears, and of which row security
+	// may hide some rows from this role.
+	Veiled []string
 }
 
 type column struct {
@@ -31,7 +34,9 @@ type column struct {
 	Modifier int
 	Cast     string
 	Enum     bool
+	Labels   []string
 	Array    bool
+	Computed bool
 	// Default is the expression that fills the column when an insert leaves it out.
 	Default string
 }
@@ -50,7 +55,7 @@ type index struct {
 const layoutQuery = `
 SELECT (SELECT json_build_object(
 	'Columns', (SELECT json_agg(x ORDER BY number) FROM (
-		SELECT attname AS name, attnum AS number, format_type(atttypid, atttypmod) AS native, b.*,
+		SELECT attname AS name, attnum AS number, format_type(atttypid, atttypmod) AS native, attgenerated <> '' AS computed, b.*,
 			CASE WHEN attidentity <> '' THEN format('nextval(%L::regclass)', pg_get_serial_sequence(n.name, attname))
 				WHEN atthasdef THEN (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = (attrelid, attnum))
 				ELSE (SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = atttypid) END AS default
@@ -60,7 +65,8 @@ SELECT (SELECT json_build_object(
 				UNION ALL
 				SELECT typbasetype, typtypmod, required OR typnotnull
 				FROM chain, LATERAL (SELECT * FROM pg_type WHERE oid = id AND typtype = 'd' OFFSET 0) d)
-			SELECT typname AS base, modifier, format_type(id, -1) AS cast, required, typtype = 'e' AS enum, typcategory = 'A' AS array
+			SELECT typname AS base, modifier, format_type(id, -1) AS cast, required, typtype = 'e' AS enum, typcategory = 'A' AS array,
+				CASE WHEN typtype = 'e' THEN ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = id ORDER BY enumsortorder) END AS labels
 			FROM chain, LATERAL (SELECT * FROM pg_type WHERE oid = id AND typtype <> 'd' OFFSET 0) t) b
 		WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) x),
 	'Indexes', (SELECT json_agg(x ORDER BY name) FROM (
@@ -74,6 +80,8 @@ SELECT (SELECT json_build_object(
 		SELECT FROM (SELECT c.oid UNION ALL SELECT relid FROM pg_partition_tree(c.oid)) p(id)
 		WHERE (SELECT bool_or(NOT tgisinternal AND tgenabled <> 'D' AND NOT starts_with(tgname, '` + store.CapturePrefix + `')) FROM pg_trigger WHERE tgrelid = id)
 			OR (SELECT bool_or(indisexclusion) FROM pg_index WHERE indrelid = id)),
+	'Veiled', (SELECT json_agg(DISTINCT conrelid::regclass) FROM pg_constraint
+		WHERE c.relhastriggers AND confrelid = c.oid AND confdeltype IN ('c', 'n', 'd') AND row_security_active(conrelid)),
 	'Copyable', c.relkind IN ('r', 'p') AND NOT c.relhasrules AND NOT c.relrowsecurity)
 	FROM pg_class c WHERE c.oid = to_regclass(n.name) AND c.relkind IN ('r', 'p', 'v', 'm', 'f'))
 FROM unnest($1) WITH ORDINALITY n(name, place) ORDER BY place`
@@ -156,7 +164,10 @@ func (t *tx) Tables(ctx context.Context, tables []*model.Table) (map[*model.Tabl
 }
 
 func (c *column) info() store.ColumnInfo {
-	return store.ColumnInfo{Name: c.Name, Type: c.valueType(), Native: c.Native, Required: c.Required}
+	return store.ColumnInfo{
+		Name: c.Name, Type: c.valueType(), Native: c.Native, Required: c.Required,
+		Default: c.Default, Computed: c.Computed, Labels: c.Labels,
+	}
 }
 
 var baseTypes = map[string]value.Type{

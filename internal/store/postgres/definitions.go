@@ -32,11 +32,7 @@ SELECT json_build_object(
 		FROM pg_depend JOIN pg_class s ON s.oid = objid
 		WHERE (classid, refclassid, refobjid) = ('pg_class'::regclass, 'pg_class'::regclass, c.oid)
 			AND CASE WHEN s.relkind = 'S' THEN NOT has_sequence_privilege(s.oid, 'USAGE, UPDATE') END),
-	'Columns', (SELECT json_agg(json_build_object(
-			'Comment', col_description(attrelid, attnum), 'Computed', attgenerated <> '',
-			'Labels', ARRAY(
-				WITH RECURSIVE chain(id) AS (SELECT atttypid UNION ALL SELECT typbasetype FROM chain JOIN pg_type t ON t.oid = id AND typtype = 'd')
-				SELECT enumlabel FROM chain JOIN pg_enum ON enumtypid = id ORDER BY enumsortorder)) ORDER BY attnum)
+	'Columns', (SELECT json_agg(json_build_object('Comment', col_description(attrelid, attnum)) ORDER BY attnum)
 		FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped),
 	'PrimaryKey', (SELECT json_agg(attname ORDER BY array_position(conkey, attnum))
 		FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY(conkey) WHERE conrelid = c.oid AND contype = 'p'),
@@ -63,11 +59,10 @@ SELECT json_build_object('Name', conname,
 	'Target', json_build_object('Schema', nullif(tn.nspname, coalesce($1::name, current_schema())), 'Name', t.relname),
 	'Columns', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = conrelid AND attnum = ANY(conkey) ORDER BY array_position(conkey, attnum)),
 	'To', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = confrelid AND attnum = ANY(confkey) ORDER BY array_position(confkey, attnum)),
-	'OnDelete', CASE confdeltype WHEN 'n' THEN 0 WHEN 'c' THEN 1 WHEN 'd' THEN 3 ELSE 2 END,
-	'Hidden', row_security_active(conrelid))
+	'OnDelete', CASE confdeltype WHEN 'n' THEN 0 WHEN 'c' THEN 1 WHEN 'd' THEN 3 ELSE 2 END)
 FROM pg_constraint
 	JOIN pg_class f ON f.oid = conrelid JOIN pg_namespace fn ON fn.oid = f.relnamespace
-	JOIN pg_class t ON t.oid = confrelid JOIN pg_namespace tn ON tn.oid = t.relnamespace
+	JOIN pg_class t ON t.oid = coalesce(pg_partition_root(confrelid), confrelid) JOIN pg_namespace tn ON tn.oid = t.relnamespace
 WHERE contype = 'f' AND conparentid = 0 AND f.relpersistence <> 't'
 ORDER BY fn.nspname, f.relname, conkey, conname`
 
@@ -108,7 +103,7 @@ func (t *tx) Definitions(ctx context.Context) ([]*store.Definition, error) {
 			continue
 		}
 		for at, c := range layouts[i].Columns {
-			d.Columns[at].ColumnInfo, d.Columns[at].Default = c.info(), c.Default
+			d.Columns[at].ColumnInfo = c.info()
 		}
 	}
 	return all, nil

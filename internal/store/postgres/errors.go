@@ -115,6 +115,11 @@ func (t *tx) grant(s statement, e *pgconn.PgError) string {
 		if s.verb() == "SELECT" && !strings.Contains(s.sql, "FOR UPDATE") {
 			privilege = "SELECT"
 		}
+	case kind == "SEQUENCE":
+		privilege = "USAGE, UPDATE"
+		if s.table != nil && s.table.Schema != "" {
+			object = quote(s.table.Schema) + "." + object
+		}
 	case kind == "FUNCTION":
 		privilege = "EXECUTE"
 	case kind == "DATABASE":

@@ -46,6 +46,9 @@ func (t *tx) Insert(ctx context.Context, columns []*model.Column, rows []value.R
 		return err
 	}
 	table, fields := columns[0].Table, fieldsToSend(columns, found, rows)
+	if table.Adopted {
+		t.noteSupplied(columns, fields, rows)
+	}
 	if !l.Copyable || len(fields) == 0 || slices.ContainsFunc(fields, func(f *field) bool { return f.open(rows) }) {
 		return t.insertArrays(ctx, table, fields, rows)
 	}

@@ -153,6 +153,10 @@ func TestOrdinaryRole(t *testing.T) {
 		t.Errorf("got %v, want the GRANT", err)
 	}
 	f.Refused(asUser(mine, value.Row{"1", "10"}))
+	if err := asUser(mine, value.Row{"5", "9"}); !strings.Contains(fmt.Sprint(err), `GRANT USAGE, UPDATE ON SEQUENCE "mine_id_seq" TO`) {
+		t.Errorf("got %v, want the GRANT that lets the sequence move past the id", err)
+	}
+	f.Exec("GRANT UPDATE, USAGE ON mine_id_seq TO pg_read_all_settings")
 	f.OK(asUser(mine, value.Row{"5", "9"}))
 	f.Holds(mine, value.Row{"5", "9"})
 }

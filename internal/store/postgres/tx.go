@@ -34,7 +34,9 @@ type tx struct {
 	savepoint string
 	// modes holds the caller's own SET CONSTRAINTS statements that are in force.
 	modes string
-	ended bool
+	// supplied holds, by sequence, the highest number that was inserted without asking it.
+	supplied map[string]int64
+	ended    bool
 }
 
 // deferralQuery spells the statement that defers the constraints that start out deferred.
@@ -82,6 +84,9 @@ func (t *tx) Commit(ctx context.Context) error {
 	if t.conn.TxStatus() == 'E' {
 		return errors.New("the transaction cannot commit, as one of its statements failed")
 	}
+	if err := t.passSupplied(ctx); err != nil {
+		return err
+	}
 	defer t.end()
 	return t.explain(ctx, statement{sql: "COMMIT", writes: true}, t.conn.Exec(ctx, "COMMIT").Close())
 }
@@ -101,6 +106,9 @@ func (t *tx) release(ctx context.Context) error {
 		return t.explain(ctx, statement{sql: script, writes: true}, err)
 	}
 	t.outer.modes = t.modes
+	for sequence, highest := range t.supplied {
+		t.outer.supply(sequence, highest)
+	}
 	t.end()
 	return nil
 }

@@ -51,7 +51,7 @@ func (t *tx) Delete(ctx context.Context, by []*model.Column, keys []value.Row, e
 		s := statement{each: each, table: table, writes: true}
 		m := newMatch(&s, t.db.dialect.Table(table), l, columns, keys)
 		s.sql = "DELETE FROM " + m.table + " USING " + m.list() + where(m.conditions()) + t.db.dialect.returning(table, each)
-		if _, err := t.run(ctx, s); err != nil {
+		if err := t.deleteUnlessHidden(ctx, s, l); err != nil {
 			return err
 		}
 	}
@@ -71,6 +71,9 @@ func (t *tx) NewIDs(ctx context.Context, table *model.Table, count int) ([]value
 		return nil, err
 	}
 	id := columns[0]
+	if id.Default == "" && table.ID[0].Type.Kind == value.KindUUID {
+		return store.RandomIDs(count), nil
+	}
 	if id.Default == "" {
 		return t.idsAfterHighest(ctx, table, count)
 	}

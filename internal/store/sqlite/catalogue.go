@@ -32,10 +32,10 @@ type columnFacts struct {
 func (f *tableFacts) column(c *model.Column) columnFacts { return f.columns[strings.ToLower(c.Name)] }
 
 const describeTable = `
-SELECT 'column', name, type, "notnull" OR pk, dflt_value, (SELECT max(strict) FROM pragma_table_list($1))
+SELECT 'column', name, type, "notnull" OR pk, dflt_value, (SELECT max(strict) FROM pragma_table_list($1)), hidden
 FROM pragma_table_xinfo($1) WHERE hidden <> 1
 UNION ALL
-SELECT type, name, NULL, NULL, sql, NULL FROM sqlite_schema WHERE tbl_name = $1 COLLATE NOCASE`
+SELECT type, name, NULL, NULL, sql, NULL, NULL FROM sqlite_schema WHERE tbl_name = $1 COLLATE NOCASE`
 
 func (t *tx) describe(table *model.Table) (*tableFacts, error) {
 	if facts := t.catalogue[table.Name]; facts != nil {
@@ -45,7 +45,9 @@ func (t *tx) describe(table *model.Table) (*tableFacts, error) {
 	_, err := t.query(store.Query{SQL: describeTable, Args: []value.Value{value.Text(table.Name)}}, func(row value.Row) error {
 		switch name, native := row[1].String(), row[2].String(); row[0] {
 		case "column":
-			facts.Columns = append(facts.Columns, store.ColumnInfo{Name: name, Type: typeOf(native), Native: native, Required: row[3] == "1"})
+			facts.Columns = append(facts.Columns, store.ColumnInfo{
+				Name: name, Type: typeOf(native), Native: native, Required: row[3] == "1", Default: row[4].String(), Computed: row[6] != "0",
+			})
 			column := columnFacts{affinity: affinityOf(native), fallback: row[4].String()}
 			if row[5] == "1" && strings.EqualFold(native, "ANY") {
 				column.affinity = noAffinity
@@ -141,6 +143,10 @@ func (t *tx) NewIDs(ctx context.Context, table *model.Table, count int) (ids []v
 				return nil
 			})
 			return err
+		}
+		if table.ID[0].Type.Kind == value.KindUUID {
+			ids = store.RandomIDs(count)
+			return nil
 		}
 		highest, err := t.highestID(table)
 		if err == nil {
