@@ -90,8 +90,10 @@ type work struct {
 	place int
 	// traceFlags adds to those of the task.
 	traceFlags int
-	events     func(Event)
-	closers    []func()
+	// user and events are those of the TaskOptions.
+	user    string
+	events  func(Event)
+	closers []func()
 }
 
 // onClose releases something when the task is over, or will not start.
@@ -121,7 +123,7 @@ func (db *DB) Do(ctx context.Context, o TaskOptions, requests ...Request) (*Repo
 	}
 	works := make([]*work, len(requests))
 	for i, r := range requests {
-		works[i] = &work{place: i, events: o.Events}
+		works[i] = &work{place: i, user: o.User, events: o.Events}
 		defer works[i].close()
 		if err := r.prepare(ctx, db, works[i]); err != nil {
 			return nil, err
@@ -132,9 +134,13 @@ func (db *DB) Do(ctx context.Context, o TaskOptions, requests ...Request) (*Repo
 
 // runTask runs prepared works in order, until one fails.
 func (db *DB) runTask(ctx context.Context, o TaskOptions, works ...*work) (*Report, error) {
+	log, err := db.logOptions(ctx, o)
+	if err != nil {
+		return nil, err
+	}
 	spec := task.Spec{
 		User: cmp.Or(o.User, currentUser()), DryRun: o.DryRun, NoUndo: o.NoUndo, Events: o.Events,
-		Log: task.LogOptions{Level: o.LogLevel, ErrorFlags: o.ErrorFlags, SQLFlags: o.SQLFlags, TraceFlags: o.TraceFlags},
+		Log: log,
 	}
 	var commands, keys []string
 	for _, w := range works {

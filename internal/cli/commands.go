@@ -23,6 +23,8 @@ var groups = []*cobra.Group{
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.initCommand(),
+		a.describeCommand(),
+		a.templateCommand(),
 		a.adoptCommand(),
 
 		a.importCommand(),
@@ -33,7 +35,16 @@ func (a *app) commands() []*cobra.Command {
 		a.undoCommand(),
 		a.purgeCommand(),
 		a.verifyCommand(),
+		a.loadCommand(),
+		a.checkCommand(),
+		a.runCommand(),
+		a.readCommand(),
+		a.rebatchCommand(),
+
+		a.tasksCommand(),
+		a.showCommand(),
 		a.sqlCommand(),
+		a.prefCommand(),
 		a.leaveCommand(),
 	}
 }

@@ -90,3 +90,21 @@ func (o optionalInt) Set(text string) error {
 	*o.number = &n
 	return nil
 }
+
+// destinationFlags adds -o and the flags that shape an output file.
+func destinationFlags(cmd *cobra.Command, d *eim.Destination) {
+	f := cmd.Flags()
+	f.StringVarP(&d.Output, "output", "o", eim.Stdio, "the `FILE` to write; - is stdout")
+	f.StringVar(&d.Format, "format", "", "the file's `FORMAT`: csv, xlsx, jsonl or parquet (default by its name)")
+	f.StringVar(&d.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab")
+	f.StringVar(&d.Sheet, "sheet", "", "the `NAME` of the workbook's sheet")
+	f.BoolVar(&d.Raw, "raw", false, "write exact CSV, without the apostrophe that guards a would-be formula")
+}
+
+// require marks flags that the command cannot do without.
+func require(cmd *cobra.Command, names ...string) {
+	for _, name := range names {
+		cmd.Flags().Lookup(name).Usage += " (required)"
+		cobra.CheckErr(cmd.MarkFlagRequired(name))
+	}
+}

@@ -40,6 +40,7 @@ type Step struct {
 // The step's outcomes can be read until the task ends.
 func (t *Task) Step(ctx context.Context, p *job.Process, number int64, b batch.Batch, work func(context.Context, *Step) error) (*Step, error) {
 	s := t.newStep(p, number, b)
+	s.logSettings()
 	started := time.Now()
 	err := t.retry(ctx, func() error {
 		defer func() { s.Resumed = true }()

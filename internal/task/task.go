@@ -110,7 +110,9 @@ type Work func(context.Context, *Task) error
 // Run does work as a task. It returns a report whenever the task began, with an error too
 // if it failed.
 func Run(ctx context.Context, db store.DB, m *model.Model, spec Spec, work Work) (report *Report, err error) {
-	t := &Task{DB: db, Model: m, DryRun: spec.DryRun, spec: spec, Log: &Log{options: spec.Log}, seen: map[string]uint64{}}
+	log := &Log{options: spec.Log}
+	db = traced(db, log)
+	t := &Task{DB: db, Model: m, DryRun: spec.DryRun, spec: spec, Log: log, seen: map[string]uint64{}}
 	ctx = t.takeTicket(ctx)
 	release, err := db.Lock(ctx, spec.Reach.locks(), func(holder string) {
 		t.notify(Event{Notice: "waiting for " + holder})
