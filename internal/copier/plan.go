@@ -63,6 +63,11 @@ func NewPlan(ctx context.Context, from store.Tx, source, target *model.Model, c 
 		return nil, err
 	}
 	p.order()
+	for _, l := range p.loads {
+		if err := p.checkKeys(ctx, l); err != nil {
+			return nil, err
+		}
+	}
 	return p, nil
 }
 
