@@ -2,7 +2,14 @@ package bench
 
 import (
 	"context"
+	"encoding/csv"
+	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -30,17 +37,22 @@ func (a *agreement) check(ctx context.Context, s *Site, queries []string) error 
 		return err
 	}
 	defer db.Close()
-	for i, sql := range queries {
-		got, err := digestOf(ctx, db, sql)
+	for i, check := range slices.Concat(queries, s.outputs) {
+		var got digest
+		if i < len(queries) {
+			got, err = digestOf(ctx, db, check)
+		} else {
+			got, err = digestOfFile(filepath.Join(s.Dir, check))
+		}
 		switch {
 		case err != nil:
 			return err
 		case got.rows == 0:
-			return fmt.Errorf("this check finds no rows, so it proves nothing: %s", sql)
+			return fmt.Errorf("this check finds no rows, so it proves nothing: %s", check)
 		case i == len(*a):
 			*a = append(*a, got)
 		case got != (*a)[i]:
-			return fmt.Errorf("its %d rows differ from the first side's %d in: %s", got.rows, (*a)[i].rows, sql)
+			return fmt.Errorf("its %d rows differ from the first side's %d in: %s", got.rows, (*a)[i].rows, check)
 		}
 	}
 	return nil
@@ -57,5 +69,35 @@ func digestOf(ctx context.Context, db store.DB, sql string) (d digest, err error
 		})
 		return err
 	})
+	return d, err
+}
+
+// writing is a step that leaves a CSV file, whose rows must be the same after every side.
+func writing(name string, step Step) Step {
+	return func(ctx context.Context, s *Site) error {
+		s.outputs = append(s.outputs, name)
+		return step(ctx, s)
+	}
+}
+
+// digestOfFile leaves out the header. It removes the file, so that no side passes on another's.
+func digestOfFile(path string) (d digest, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return d, err
+	}
+	defer os.Remove(path)
+	defer file.Close()
+	r := csv.NewReader(file)
+	for _, err = r.Read(); err == nil; {
+		var row []string
+		if row, err = r.Read(); err == nil {
+			d.rows++
+			d.sum += xxh3.HashString(strings.Join(row, "\x00"))
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
 	return d, err
 }

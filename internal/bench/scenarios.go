@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -32,7 +33,7 @@ func Scenarios() []Scenario {
 
 	empty := inTurn(eim("init"), company, accountFiles(account))
 	filled := inTurn(empty, imported.Run, accountFiles(reloadedAccount))
-	return []Scenario{
+	imports := []Scenario{
 		{"postgres-load", store.PostgreSQL, empty, onPostgres, accountChecks},
 		{"postgres-reload", store.PostgreSQL, filled, onPostgres, accountChecks},
 		{"postgres-staged-load", store.PostgreSQL, empty, staged, accountChecks},
@@ -40,6 +41,10 @@ func Scenarios() []Scenario {
 		{"sqlite-load", store.SQLite, empty, onSQLite, accountChecks},
 		{"sqlite-reload", store.SQLite, filled, onSQLite, accountChecks},
 	}
+	return slices.Concat(
+		imports,
+		exportScenarios(),
+	)
 }
 
 // accountChecks read the five tables of an account by user keys, as ids differ between sides.

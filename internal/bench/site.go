@@ -30,6 +30,8 @@ type Site struct {
 	mu sync.Mutex
 	// spent adds up the programs that have run here.
 	spent Cost
+	// outputs lists the CSV files on which the sides must agree.
+	outputs []string
 }
 
 // newSite makes an empty database, or a copy of origin's.
