@@ -22,6 +22,7 @@ var groups = []*cobra.Group{
 // commands lists every command, in the order of the help.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
+		a.demoCommand(),
 		a.initCommand(),
 		a.describeCommand(),
 		a.templateCommand(),

@@ -25,7 +25,7 @@ func printChangeKind(w io.Writer, preview []eim.RowChange, table string, op chan
 	var rows [][]string
 	for _, row := range preview {
 		if row.Table == table && row.Op == op && (op == change.Update || len(rows) < shownRecords) {
-			rows = append(rows, []string{row.Record, columnChanges(row)})
+			rows = append(rows, previewCells(row))
 		}
 	}
 	if len(rows) == 0 {
@@ -38,21 +38,30 @@ func printChangeKind(w io.Writer, preview []eim.RowChange, table string, op chan
 	}
 }
 
-func columnChanges(row eim.RowChange) string {
+func previewCells(row eim.RowChange) []string {
 	var parts []string
 	for _, c := range row.Columns {
-		switch row.Op {
-		case change.Insert:
-			parts = append(parts, c.Column+" "+quoted(c.New))
-		case change.Update:
-			parts = append(parts, c.Column+" "+quoted(c.Old)+" -> "+quoted(c.New))
+		was, now := quoted(c.Old, c.OldRecord), quoted(c.New, c.NewRecord)
+		if row.Op == change.Update {
+			now = was + " -> " + now
 		}
+		parts = append(parts, c.Column+" "+now)
 	}
-	return strings.Join(parts, ", ")
+	switch {
+	case row.Op == change.Delete || len(parts) == 0:
+		return []string{row.Record}
+	case row.Op == change.Insert:
+		return []string{strings.Join(parts, ", ")}
+	}
+	return []string{row.Record, strings.Join(parts, ", ")}
 }
 
-func quoted(text string) string {
-	if text == "" {
+// quoted shows a value or, in brackets, the record that it refers to.
+func quoted(text, record string) string {
+	switch {
+	case record != "" && record != text:
+		return "[" + record + "]"
+	case text == "":
 		return "NULL"
 	}
 	return fmt.Sprintf("%q", text)

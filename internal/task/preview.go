@@ -23,6 +23,9 @@ type ColumnChange struct {
 	Column string `json:"column"`
 	Old    string `json:"old,omitempty"`
 	New    string `json:"new,omitempty"`
+	// OldRecord and NewRecord name the records that a reference's values stand for.
+	OldRecord string `json:"old_record,omitempty"`
+	NewRecord string `json:"new_record,omitempty"`
 }
 
 // previewRows is the number of rows shown for each kind of change to each table.
@@ -85,10 +88,31 @@ func describe(ctx context.Context, tx store.Tx, entry *change.Entry, row value.R
 		was, now := before[c.Index], after[c.Index]
 		unremarkable := entry.Op != change.Update && (was == c.Default || now == c.Default) && c.Default != value.Null
 		if was != now && (!c.System || c == table.System.Conflict) && !unremarkable {
-			shown.Columns = append(shown.Columns, ColumnChange{c.Name, brief(c, was), brief(c, now)})
+			oldRecord, err := referredTo(ctx, tx, c, was)
+			if err != nil {
+				return shown, err
+			}
+			newRecord, err := referredTo(ctx, tx, c, now)
+			if err != nil {
+				return shown, err
+			}
+			shown.Columns = append(shown.Columns, ColumnChange{c.Name, brief(c, was), brief(c, now), oldRecord, newRecord})
 		}
 	}
 	return shown, nil
+}
+
+// referredTo names the record that a value of a one-column reference stands for, if it exists.
+func referredTo(ctx context.Context, tx store.Tx, c *model.Column, v value.Value) (name string, err error) {
+	r := c.Reference
+	if r == nil || len(r.Columns) > 1 || v == value.Null || v == model.NoMatch {
+		return "", nil
+	}
+	err = tx.Select(ctx, store.Select{Table: r.Target, Columns: r.Target.Columns, By: r.To, Keys: []value.Row{{v}}}, func(row value.Row) error {
+		name = r.Target.RecordName(row)
+		return nil
+	})
+	return name, err
 }
 
 func brief(c *model.Column, v value.Value) string {
