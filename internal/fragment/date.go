@@ -9,7 +9,8 @@ import (
 	"eim/internal/value"
 )
 
-func now() node {
+func (p *parser) now() node {
+	p.reachesOut = true
 	return spellEach(moment, "date_trunc('second', statement_timestamp() AT TIME ZONE 'UTC')", "datetime('now')")
 }
 

@@ -113,9 +113,9 @@ func (p *parser) operand() node {
 		return p.interval()
 	case p.sees("SYSDATE", "SYSTIMESTAMP", "CURRENT_TIMESTAMP"):
 		p.next()
-		return now()
+		return p.now()
 	case p.accept("CURRENT_DATE"):
-		return p.stored(value.KindDate, now())
+		return p.stored(value.KindDate, p.now())
 	case t.kind == tokenWord && after.key() == "(":
 		return p.call()
 	case p.seesName():

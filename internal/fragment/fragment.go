@@ -66,6 +66,13 @@ func IsSetting(statement job.SQL) bool { return effectOf(statement) == sets }
 // IsIdle reports a statement that is accepted but does nothing: Oracle's ALTER SESSION.
 func IsIdle(statement job.SQL) bool { return effectOf(statement) == idles }
 
+// IsSelfContained reports a condition whose truth depends on its Columns alone: it has no
+// subquery, and does not read the clock.
+func IsSelfContained(condition job.SQL) bool {
+	s, ok := condition.(sql)
+	return ok && !s.reachesOut
+}
+
 // ShownAs gives a fragment another String, for a caller that knows of a secret in its text.
 func ShownAs(fragment job.SQL, text string) job.SQL {
 	if s, ok := fragment.(sql); ok {
@@ -89,10 +96,11 @@ func effectOf(statement job.SQL) effect {
 }
 
 type sql struct {
-	text    string
-	root    node
-	columns []*model.Column
-	effect  effect
+	text       string
+	root       node
+	columns    []*model.Column
+	effect     effect
+	reachesOut bool
 }
 
 func parse(text string, scope Scope, rule func(*parser) node) (job.SQL, error) {
@@ -111,7 +119,7 @@ func parse(text string, scope Scope, rule func(*parser) node) (job.SQL, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	return sql{text: text, root: root, columns: p.columns, effect: p.effect}, nil
+	return sql{text: text, root: root, columns: p.columns, effect: p.effect, reachesOut: p.reachesOut}, nil
 }
 
 func (s sql) Render(d store.Dialect, column func(*model.Column) string) string {

@@ -24,6 +24,8 @@ type parser struct {
 
 	columns []*model.Column
 	effect  effect
+	// reachesOut is set by a subquery, or a reading of the clock.
+	reachesOut bool
 }
 
 // reserved words cannot be a name or an alias unless they are quoted.

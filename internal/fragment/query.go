@@ -23,6 +23,7 @@ func (p *parser) subquery(fit fit) node {
 func (p *parser) query(fit fit) node {
 	defer p.restore(p.depth)
 	p.deeper()
+	p.reachesOut = true
 	with, query := p.with(), p.selection(fit)
 	for {
 		operator := p.acceptAny("UNION ALL", "UNION", "INTERSECT", "EXCEPT", "MINUS")

@@ -61,6 +61,17 @@ func Name(text string) string {
 	return at.String()
 }
 
+// Place is equal for two locations of one folder, whatever keys and certificates they name.
+func Place(text string) string {
+	at, _ := parse(text)
+	return strings.TrimSuffix(at.endpoint, "/") + " " + at.bucket + strings.TrimSuffix(path.Clean("/"+at.path), "/") + "/"
+}
+
+// Overlap reports whether two locations are one folder, or one lies within the other.
+func Overlap(a, b string) bool {
+	return strings.HasPrefix(Place(a), Place(b)) || strings.HasPrefix(Place(b), Place(a))
+}
+
 func (l location) String() string {
 	if l.bucket == "" {
 		return filepath.FromSlash(l.path)

@@ -37,7 +37,12 @@ const (
 
 // Locks names what a task writes, which it holds alone, and what it reads, which it shares.
 // A database may lock more than is asked.
-type Locks struct{ Write, Read []string }
+type Locks struct {
+	Write, Read []string
+	// Realm is set for work that is no task, and whose names no other realm uses. It waits for
+	// no other realm, even in a database that locks more than is asked.
+	Realm string
+}
 
 // Each receives the rows of a read. The row is reused; its values are not. It must not use
 // the transaction.

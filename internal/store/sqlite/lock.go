@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/zeebo/xxh3"
 
 	"eim/internal/store"
 )
@@ -22,7 +23,11 @@ func (d *db) Lock(ctx context.Context, locks store.Locks, waiting func(holder st
 	if err != nil {
 		return nil, err
 	}
-	file := flock.New(d.path+"-lock", flock.SetPermissions(info.Mode().Perm()|0o200))
+	path := d.path + "-lock"
+	if locks.Realm != "" {
+		path += fmt.Sprintf("-%016x", xxh3.HashString(locks.Realm))
+	}
+	file := flock.New(path, flock.SetPermissions(info.Mode().Perm()|0o200))
 	try := file.TryLock
 	if len(locks.Write) == 0 {
 		try = file.TryRLock
