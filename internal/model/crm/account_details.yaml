@@ -56,3 +56,7 @@ interfaces:
     main:
       S_PARTY: {only: [PARTY_UID], defaults: {PARTY_TYPE_CD: Organization}}
       S_ORG_EXT: {only: [INTEGRATION_ID], fields: {BU_ID: ACCNT_BU}}
+    children:
+      S_ORG_BU:
+        fields: {BU_ID: VIS_BU}
+        implied: {BU_ID: S_ORG_EXT.BU_ID}
