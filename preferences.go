@@ -17,9 +17,10 @@ import (
 // Preference is a setting that a database keeps for everyone who works on it.
 type Preference struct {
 	// Name is also its name among the database's settings.
-	Name        string   `json:"name"`
-	Value       string   `json:"value"`
-	Default     string   `json:"default"`
+	Name    string `json:"name"`
+	Value   string `json:"value"`
+	Default string `json:"default"`
+	// Choices is empty for a preference that takes any whole number from 1.
 	Choices     []string `json:"choices"`
 	Description string   `json:"description"`
 }
@@ -29,6 +30,8 @@ const logLevelPreference = "log-level"
 var preferences = []Preference{
 	{Name: logLevelPreference, Default: "3", Choices: []string{"0", "1", "2", "3", "4", "5"},
 		Description: "What task logs hold: 0 fatal, 1 errors, 2 warnings, 3 summaries, 4 rows and timings, 5 all"},
+	{Name: task.RetentionSetting, Default: strconv.Itoa(task.DefaultRetention),
+		Description: "The days for which a task can be undone; its journal is then purged"},
 }
 
 func findPreference(name string) (Preference, error) {
@@ -76,7 +79,12 @@ func (db *DB) SetPreference(ctx context.Context, name, choice string) (Preferenc
 	if err != nil {
 		return p, err
 	}
-	if p.Value = strings.ToLower(choice); !slices.Contains(p.Choices, p.Value) {
+	p.Value = strings.ToLower(choice)
+	if len(p.Choices) == 0 {
+		if n, err := strconv.Atoi(choice); err != nil || n < 1 {
+			return p, badOption("%s cannot be %q; give a whole number from 1", p.Name, choice)
+		}
+	} else if !slices.Contains(p.Choices, p.Value) {
 		return p, badOption("%s cannot be %q; choose one of %s", p.Name, choice, strings.Join(p.Choices, ", "))
 	}
 	return p, db.write(ctx, func(tx store.Tx) error { return schema.Set(ctx, tx, p.Name, value.Value(p.Value)) })

@@ -15,6 +15,8 @@ import (
 // ErrNoTask reports an id that the history does not hold.
 var ErrNoTask = errors.New("there is no such task")
 
+func noTask(id int64) error { return fmt.Errorf("%w as %d; `eim tasks` lists them", ErrNoTask, id) }
+
 // Entry is a task in the history. One that has not ended has no counts yet.
 type Entry struct {
 	Report
@@ -64,7 +66,7 @@ func Find(ctx context.Context, tx store.Tx, id int64) (*Entry, error) {
 		return err
 	})
 	if err == nil && found == nil {
-		err = fmt.Errorf("%w as %d; `eim tasks` lists them", ErrNoTask, id)
+		err = noTask(id)
 	}
 	return found, err
 }

@@ -45,7 +45,7 @@ func readLinks(ctx context.Context, tx store.Tx, id int64) (s *Standing, err err
 		return nil
 	})
 	if err == nil && s == nil {
-		err = fmt.Errorf("there is no task %d; `eim tasks` lists them", id)
+		err = noTask(id)
 	}
 	return s, err
 }
