@@ -1,0 +1,10 @@
+package eim_test
+
+import (
+	"os"
+	"testing"
+
+	"eim/internal/dbtest"
+)
+
+func TestMain(m *testing.M) { os.Exit(dbtest.Main(m)) }
