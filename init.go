@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"eim/internal/batch"
+	"eim/internal/feed"
 	"eim/internal/model"
 	"eim/internal/schema"
 	"eim/internal/store/connect"
@@ -16,6 +17,7 @@ func ownTables() []*model.Table {
 	return slices.Concat(
 		task.Tables(),
 		batch.Tables,
+		feed.Tables(),
 	)
 }
 

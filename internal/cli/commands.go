@@ -47,5 +47,7 @@ func (a *app) commands() []*cobra.Command {
 		a.sqlCommand(),
 		a.prefCommand(),
 		a.leaveCommand(),
+
+		a.feedCommand(),
 	}
 }
