@@ -52,6 +52,13 @@ func (r *record) add(c child) int {
 
 // takeChildren takes the child that a row names in each child table.
 func (p *planner) takeChildren(e *entry) {
+	if stored := e.record.first.row.Found.Stored; stored != nil && !e.row.Found.Exists() {
+		// The row names a record by the key that the batch gives it, so it has found no children yet.
+		rows := []resolve.Row{*e.row}
+		rows[0].Found.Stored = stored
+		p.fail(p.session.LocateChildren(p.ctx, rows))
+		e.row = &rows[0]
+	}
 	taken := make([]int, 0, 8)
 	for _, t := range p.children {
 		if t.destination == nil || !t.destination.NamedBy(e.row) {
