@@ -34,21 +34,23 @@ func (im *importer) addHierarchies() {
 }
 
 // note takes in a row's parent, and reports whether the row moves a record that exists.
-func (h *hierarchy) note(row *resolve.Row) bool {
+func (h *hierarchy) note(row *resolve.Row, rekeyed bool) bool {
+	var stored value.Row
+	if row.Found.Exists() {
+		stored = row.Found.Stored[h.table]
+	}
+	if stored != nil && rekeyed {
+		// Rows that name it by its new key cannot find it yet.
+		h.reach(h.newParents, stored)
+	}
 	ref := row.Refs[h.link.Place]
-	if ref == nil {
+	if ref == nil || ref.Row != nil && stored != nil && sameAt(stored, h.link.Slots, ref.Row, h.link.To) {
 		return false
 	}
-	if ref.Row == nil {
-		return row.Found.Exists()
+	if ref.Row != nil {
+		h.reach(h.newParents, ref.Row)
 	}
-	if row.Found.Exists() {
-		if stored := row.Found.Stored[h.table]; stored != nil && sameAt(stored, h.link.Slots, ref.Row, h.link.To) {
-			return false
-		}
-	}
-	h.reach(h.newParents, ref.Row)
-	return row.Found.Exists()
+	return stored != nil
 }
 
 func sameAt(a value.Row, aSlots []int, b value.Row, bSlots []int) bool {

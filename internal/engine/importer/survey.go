@@ -157,7 +157,7 @@ func (s *survey) note(row *resolve.Row) {
 		s.noteNeeds(row.Position, l, row.Refs[l.Place])
 	}
 	for _, h := range s.hierarchies {
-		s.reparented = h.note(row) || s.reparented
+		s.reparented = h.note(row, s.rekeyed[row.Position]) || s.reparented
 	}
 }
 
