@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
 	"path/filepath"
 
 	"eim/internal/batch"
@@ -120,6 +121,9 @@ type outcomeWriter func(name string, out io.Writer, outcomes batch.Outcomes) (in
 func (db *DB) outcomeFile(ctx context.Context, w *work, name string, given io.Writer, input string) (func(outcomeWriter, *task.Step) error, error) {
 	if name == "" && given == nil {
 		return func(outcomeWriter, *task.Step) error { return nil }, nil
+	}
+	if input == Stdio {
+		input = os.Stdin.Name() // The shell may have opened the same file.
 	}
 	out, err := db.createOutput(ctx, name, given, input)
 	if err != nil {

@@ -47,6 +47,8 @@ type app struct {
 	db      string
 	options eim.Options
 	json    bool
+	// running is nil until the command line has been accepted.
+	running *cobra.Command
 	// printed is set once stdout holds the one object of --json.
 	printed bool
 }
@@ -56,8 +58,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	a := &app{stdin: stdin, stdout: &safeWriter{out: stdout}, stderr: &safeWriter{out: stderr}, rawOut: stdout, rawErr: stderr}
 	root := a.rootCommand()
 	root.SetArgs(args)
-	started := false
-	noteStart(root, &started)
+	a.noteStart(root)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitOK
@@ -72,7 +73,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	if a.json && !a.printed {
 		_ = a.print(map[string]string{"error": err.Error()}, nil) // The error is on stderr in any case.
 	}
-	if _, wrong := errors.AsType[*eim.OptionError](err); wrong || !started {
+	if _, wrong := errors.AsType[*eim.OptionError](err); wrong || a.running == nil {
 		fmt.Fprintf(a.stderr, "See `%s --help`.\n", cmd.CommandPath())
 		return exitUsage
 	}
@@ -81,17 +82,17 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 
 // noteStart tells the errors of commands from those that cobra finds before it runs one, and
 // makes a group of subcommands refuse one that it does not have.
-func noteStart(cmd *cobra.Command, started *bool) {
+func (a *app) noteStart(cmd *cobra.Command) {
 	if run := cmd.RunE; run != nil {
 		cmd.RunE = func(cmd *cobra.Command, args []string) error {
-			*started = true
+			a.running = cmd
 			return run(cmd, args)
 		}
 	} else if cmd.HasParent() {
 		cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	}
 	for _, sub := range cmd.Commands() {
-		noteStart(sub, started)
+		a.noteStart(sub)
 	}
 }
 

@@ -19,7 +19,10 @@ var groups = []*cobra.Group{
 	{ID: groupSystems, Title: "Feeds and servers:"},
 }
 
-// commands lists every command, in the order of the help.
+//go:generate go test . -run Reference -update
+
+// commands lists every command, in the order of the help. After a change to one, or to its
+// flags, rewrite docs/commands.md with: go generate ./internal/cli
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.demoCommand(),

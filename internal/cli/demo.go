@@ -130,17 +130,6 @@ func (s demoStep) run(ctx context.Context, db *eim.DB, story io.Writer) (eim.Tas
 	return latest[0], nil
 }
 
-// shellWords spells the demo's own arguments as a shell takes them.
-func shellWords(args []string) string {
-	words := make([]string, len(args))
-	for i, arg := range args {
-		if words[i] = arg; strings.Contains(arg, " ") {
-			words[i] = `"` + arg + `"`
-		}
-	}
-	return strings.Join(words, " ")
-}
-
 const demoNext = `
 That all went as planned. To try more, install eim (go install ./cmd/eim), and:
 

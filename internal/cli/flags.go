@@ -98,7 +98,11 @@ func destinationFlags(cmd *cobra.Command, d *eim.Destination) {
 	f.StringVar(&d.Format, "format", "", "the file's `FORMAT`: csv, xlsx, jsonl or parquet (default by its name)")
 	f.StringVar(&d.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab")
 	f.StringVar(&d.Sheet, "sheet", "", "the `NAME` of the workbook's sheet")
-	f.BoolVar(&d.Raw, "raw", false, "write exact CSV, without the apostrophe that guards a would-be formula")
+	rawFlag(cmd, &d.Raw)
+}
+
+func rawFlag(cmd *cobra.Command, raw *bool) {
+	cmd.Flags().BoolVar(raw, "raw", false, "write exact CSV, without the apostrophe that guards a would-be formula")
 }
 
 // require marks flags that the command cannot do without.

@@ -22,7 +22,10 @@ filled. A row with an invalid value is staged too, as typed and with its reason.
 		Args:    usageArgs,
 		RunE: a.withDB(func(ctx context.Context, db *eim.DB, args []string) error {
 			r.Table, r.File, r.Reader = args[0], args[1], a.dataIn(args[1])
+			progress := a.startProgress()
+			progress.event(eim.Event{Activity: "loading " + r.File})
 			summary, err := db.Load(ctx, r)
+			progress.stop()
 			if err != nil {
 				return err
 			}
@@ -61,7 +64,7 @@ func (a *app) finishLoad(s eim.LoadSummary) error {
 			if last != first {
 				batches += fmt.Sprint("-", last.Batch)
 			}
-			fmt.Fprintf(w, "Invalid values in %s. To see the reasons:\n  eim read %s --batch %s\n", plural(s.Rejected, "row"), first.Table, batches)
+			fmt.Fprintf(w, "Invalid values in %s. To see the reasons:\n  %s\n", plural(s.Rejected, "row"), a.commandLine("read", first.Table, "--batch", batches))
 		}
 	})
 	switch {

@@ -6,8 +6,6 @@ import (
 	"io"
 	"os"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/jedib0t/go-pretty/v6/table"
@@ -55,39 +53,6 @@ func (a *app) dataIn(name string) io.Reader {
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// safeWriter spells out the characters that a terminal would obey, but for line breaks and tabs.
-type safeWriter struct {
-	out io.Writer
-}
-
-func (w *safeWriter) Write(data []byte) (int, error) {
-	_, err := io.WriteString(w.out, escape(strings.ReplaceAll(string(data), "\r\n", "\n"), "\n\t"))
-	return len(data), err
-}
-
-// oneLine makes a user's text fit in a line or a cell.
-func oneLine(s string) string { return escape(s, "") }
-
-// escape spells control characters, but for those in keep, as JSON does.
-func escape(s, keep string) string {
-	var b strings.Builder
-	for len(s) > 0 {
-		r, size := utf8.DecodeRuneInString(s)
-		switch {
-		case !unicode.IsControl(r) && !unicode.Is(unicode.Bidi_Control, r) || strings.ContainsRune(keep, r):
-			b.WriteString(s[:size])
-		case r == '\n':
-			b.WriteString(`\n`)
-		case r == '\t':
-			b.WriteString(`\t`)
-		default:
-			fmt.Fprintf(&b, `\u%04x`, r)
-		}
-		s = s[size:]
-	}
-	return b.String()
 }
 
 // number spells a count with thousands separators.

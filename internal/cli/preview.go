@@ -10,7 +10,7 @@ import (
 )
 
 // A preview shows this many inserts or deletes of each table, and every update that it has.
-const shownRecords = 3
+const shownRecords = 5
 
 // printPreview shows some of the rows that a dry run would write.
 func printPreview(w io.Writer, r *eim.Report) {

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"eim"
-	"eim/internal/batch"
 	"eim/internal/job"
 )
 
@@ -135,38 +134,4 @@ func printCause(w io.Writer, c eim.Cause, where string) {
 		fmt.Fprintln(w)
 	}
 	fmt.Fprintf(w, "      first at %s\n", oneLine(c.Example))
-}
-
-// printAdvice says what to do next.
-func printAdvice(w io.Writer, r *eim.Report) {
-	var advice []string
-	failed := slices.IndexFunc(r.Steps, func(s *eim.StepReport) bool { return s.Attention() > 0 })
-	if slices.ContainsFunc(r.Steps, func(s *eim.StepReport) bool { return s.RolledBack }) && !r.DryRun {
-		advice = append(advice, "A batch was rolled back, so none of its changes were kept.")
-	}
-	switch {
-	case r.DryRun:
-		advice = append(advice, "This was a dry run, and nothing was kept. Run it without --dry-run to keep it.")
-	case failed >= 0:
-		advice = append(advice, retryAdvice(r.Steps[failed])...)
-	}
-	if len(advice) > 0 {
-		fmt.Fprintf(w, "\n%s\n", strings.Join(advice, "\n"))
-	}
-}
-
-func retryAdvice(s *eim.StepReport) []string {
-	read := fmt.Sprintf("  eim read %s --batch %d --status errors", s.Table, s.Batch)
-	if s.Batch > batch.MaxNumber {
-		return []string{
-			"Correct the file, or shape it with --replace, --null or --set, and run the command again;",
-			"rows that are in stay as they are. To get just the failed rows, with their reasons:",
-			read + " -o rejects.csv",
-		}
-	}
-	return []string{
-		"To see the failed rows with their reasons, and to move them to a new batch for another try:",
-		read,
-		fmt.Sprintf("  eim rebatch %s --batch %d --to N", s.Table, s.Batch),
-	}
 }

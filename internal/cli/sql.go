@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/csv"
 	"fmt"
 	"io"
 	"slices"
@@ -10,10 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"eim"
+	"eim/internal/tabular"
+	"eim/internal/value"
 )
 
 func (a *app) sqlCommand() *cobra.Command {
-	return &cobra.Command{
+	var raw bool
+	cmd := &cobra.Command{
 		Use:     "sql STATEMENT",
 		GroupID: groupHistory,
 		Short:   "Query base tables, or fix staged rows",
@@ -26,9 +28,11 @@ otherwise as CSV. What a statement changes is not logged, and cannot be undone.`
 			if a.json || isTerminal(a.rawOut) {
 				return a.showSQL(ctx, db, args[0])
 			}
-			return a.streamSQL(ctx, db, args[0])
+			return a.streamSQL(ctx, db, args[0], raw)
 		}),
 	}
+	rawFlag(cmd, &raw)
+	return cmd
 }
 
 type sqlResult struct {
@@ -72,26 +76,40 @@ func (a *app) showSQL(ctx context.Context, db *eim.DB, statement string) (err er
 	})
 }
 
-func (a *app) streamSQL(ctx context.Context, db *eim.DB, statement string) error {
-	out, hasColumns := csv.NewWriter(a.rawOut), false
+func (a *app) streamSQL(ctx context.Context, db *eim.DB, statement string, raw bool) error {
+	var out tabular.Writer
+	var row value.Row
 	count, err := db.SQL(ctx, eim.SQLRequest{
 		Statement: statement,
-		Header: func(names []string) error {
-			if hasColumns = len(names) > 0; !hasColumns {
+		Header: func(names []string) (err error) {
+			columns := make([]tabular.Column, len(names))
+			for i, name := range names {
+				columns[i].Name = name
+			}
+			if len(columns) > 0 {
+				out, err = tabular.NewWriter(eim.Stdio, a.rawOut, columns, tabular.WriteOptions{Raw: raw})
+			}
+			return err
+		},
+		Row: func(cells []*string) error {
+			if len(cells) == 0 {
 				return nil
 			}
-			return out.Write(names)
+			row = row[:0]
+			for _, text := range texts(cells) {
+				row = append(row, value.Value(text))
+			}
+			return out.Write(row)
 		},
-		Row: func(cells []*string) error { return out.Write(texts(cells)) },
 	})
 	if err != nil {
 		return err
 	}
-	if !hasColumns {
+	if out == nil {
 		fmt.Fprintln(a.stdout, plural(count, "row"), "changed")
+		return nil
 	}
-	out.Flush()
-	return out.Error()
+	return out.Close()
 }
 
 func texts(cells []*string) []string {

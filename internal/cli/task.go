@@ -23,7 +23,7 @@ func (a *app) finishTask(report *eim.Report, failure error) error {
 	}
 	err := a.print(report, func(w io.Writer) {
 		printReport(w, report)
-		printAdvice(w, report)
+		a.printAdvice(w, report)
 	})
 	switch {
 	case failure != nil:
