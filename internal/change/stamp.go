@@ -28,13 +28,29 @@ func (s Stamp) Inserted(t *model.Table) ([]*model.Column, value.Row) {
 	return []*model.Column{t.System.Created, t.System.Updated, t.System.Source}, value.Row{s.Time, s.Time, source}
 }
 
+// Stamped lists the system columns that every update changes.
+func Stamped(t *model.Table) []*model.Column {
+	if t.System.Version == nil {
+		return nil
+	}
+	return []*model.Column{t.System.Version, t.System.Updated, t.System.UpdatedBy, t.System.Source}
+}
+
+// Advance turns what a row holds in its Stamped columns into what an update leaves there.
+func (s Stamp) Advance(t *model.Table, stamped value.Row) {
+	if len(stamped) > 0 {
+		version, _ := strconv.ParseInt(string(stamped[0]), 10, 64)
+		copy(stamped, value.Row{value.Value(strconv.FormatInt(version+1, 10)), s.Time, t.System.UpdatedBy.Default, source})
+	}
+}
+
 // update adds the system columns to an update, unless it sets them itself, as undo does.
 func (s Stamp) update(ctx context.Context, tx store.Tx, step *Step) error {
 	system := step.Table().System
 	if system.Version == nil || slices.Contains(step.Columns, system.Version) {
 		return nil
 	}
-	columns := []*model.Column{step.Columns[0], system.Version, system.Updated, system.UpdatedBy, system.Source}
+	columns := slices.Concat(step.Columns[:1], Stamped(step.Table()))
 	before, err := reread(ctx, tx, step, columns)
 	if err != nil {
 		return err
@@ -45,9 +61,8 @@ func (s Stamp) update(ctx context.Context, tx store.Tx, step *Step) error {
 	step.Columns = slices.Concat(step.Columns, columns[1:])
 	rows, old := value.Rows(len(before), len(step.Columns)), value.Rows(len(before), len(step.Columns))
 	for i, was := range before {
-		version, _ := strconv.ParseInt(string(was[1]), 10, 64)
-		next := value.Value(strconv.FormatInt(version+1, 10))
-		rows[i] = append(append(rows[i][:0], step.Rows[i]...), next, s.Time, system.UpdatedBy.Default, source)
+		rows[i] = append(append(rows[i][:0], step.Rows[i]...), was[1:]...)
+		s.Advance(step.Table(), rows[i][len(step.Rows[i]):])
 		old[i] = append(append(old[i][:0], step.Old[i]...), was[1:]...)
 	}
 	step.Rows, step.Old = rows, old

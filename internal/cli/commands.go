@@ -32,6 +32,8 @@ func (a *app) commands() []*cobra.Command {
 		a.adoptCommand(),
 
 		a.importCommand(),
+		a.deleteCommand(),
+		a.mergeCommand(),
 		a.exportCommand(),
 		a.copyCommand(),
 		a.duplicatesCommand(),

@@ -9,6 +9,7 @@ import (
 	"eim/internal/batch"
 	"eim/internal/engine/exporter"
 	"eim/internal/engine/importer"
+	"eim/internal/engine/remover"
 	"eim/internal/job"
 	"eim/internal/model"
 	"eim/internal/store"
@@ -24,6 +25,8 @@ type processType struct {
 var processTypes = map[job.Type]processType{
 	job.Import: {importer.Reach, importer.Run},
 	job.Export: {exporter.Reach, exporter.Run},
+	job.Delete: {remover.Reach, remover.Run},
+	job.Merge:  {remover.Reach, remover.Run},
 }
 
 // Reach lists the base tables that a process may write or read.

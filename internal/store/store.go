@@ -138,6 +138,8 @@ type TableInfo struct {
 	// writes: the table has triggers, rules, row security or exclusion constraints.
 	Reactive bool
 	Indexes  []string
+	// Indexed names the columns that an index starts with, and finds every value of.
+	Indexed []string
 }
 
 // ColumnInfo is a column in the catalogue.

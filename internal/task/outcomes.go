@@ -155,6 +155,7 @@ func (s *Step) checkpoint(ctx context.Context, tx store.Tx, position int32, data
 // whether that is all of the step.
 func (s *Step) restore(ctx context.Context) (complete bool, err error) {
 	s.outcomes.close()
+	s.dropChosen()
 	s.outcomes, s.report.Statuses = &outcomes{}, nil
 	if s.Batch != nil {
 		s.outcomes = newOutcomes(s.Batch.Len())

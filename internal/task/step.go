@@ -29,7 +29,9 @@ type Step struct {
 	Resumed bool
 
 	// key names the step in checkpoints and in the journal.
-	key      string
+	key string
+	// chosen is set when Batch came from Choose.
+	chosen   bool
 	outcomes *outcomes
 	report   StepReport
 	timings  sync.Mutex
@@ -143,7 +145,24 @@ func (s *Step) settle(ctx context.Context, tx store.Tx, positions []int32, outco
 		return err
 	}
 	s.Progress(done, s.Batch.Len())
+	if s.chosen {
+		return nil
+	}
 	return s.checkpoint(ctx, tx, positions[0], data)
+}
+
+// Choose gives a step that had no input the batch of the records that it chose itself. Call it
+// within Whole. The task closes the batch.
+func (s *Step) Choose(b batch.Batch) {
+	s.outcomes.close()
+	s.Batch, s.chosen, s.outcomes = b, true, newOutcomes(b.Len())
+}
+
+func (s *Step) dropChosen() {
+	if s.chosen {
+		_ = s.Batch.Close() // Only scratch data is at stake.
+		s.Batch, s.chosen = nil, false
+	}
 }
 
 // Complete records, in the transaction that did the work, the statuses of a step that has

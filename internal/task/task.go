@@ -193,6 +193,7 @@ func (t *Task) begin(ctx context.Context) error {
 func (t *Task) close() {
 	for _, step := range t.steps {
 		step.outcomes.close()
+		step.dropChosen()
 	}
 }
 

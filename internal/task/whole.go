@@ -27,6 +27,9 @@ func (s *Step) Whole(ctx context.Context, work func(store.Tx) error) error {
 		if s.Process.Atomic && s.outcomes.attention() > 0 || s.Process.RollbackOnError && s.outcomes.count(job.SQLError) > 0 {
 			return errKeepNothing
 		}
+		if s.chosen {
+			return s.Complete(ctx, tx, s.outcomes.tally())
+		}
 		return nil
 	})
 	if !errors.Is(err, errKeepNothing) && !errors.Is(err, errTooManyErrors) {

@@ -64,7 +64,7 @@ func Run(ctx context.Context, s *task.Step) error {
 	defer rows.Close()
 	return s.In(ctx, func(tx store.Tx) error {
 		defer s.Time("staging")()
-		if err := prepareBatch(ctx, s, tx); err != nil {
+		if err := PrepareBatch(ctx, s, tx); err != nil {
 			return err
 		}
 		if err := stage(ctx, s, tx, r.Fields, rows); err != nil {
@@ -99,8 +99,8 @@ func shelve(ctx context.Context, s *task.Step, r Request) (*shelf, error) {
 	return rows, nil
 }
 
-// prepareBatch applies CLEAR INTERFACE TABLE.
-func prepareBatch(ctx context.Context, s *task.Step, tx store.Tx) error {
+// PrepareBatch applies CLEAR INTERFACE TABLE.
+func PrepareBatch(ctx context.Context, s *task.Step, tx store.Tx) error {
 	iface := s.Process.Interface
 	if !s.Process.KeepInterfaceRows {
 		_, err := batch.Clear(ctx, tx, iface, s.Number)

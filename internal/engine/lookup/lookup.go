@@ -49,6 +49,15 @@ func (f *Finder) Table(t *model.Table) *Table {
 	return f.tables[len(f.tables)-1]
 }
 
+// Tables lists the base tables that have been declared.
+func (f *Finder) Tables() []*model.Table {
+	tables := make([]*model.Table, len(f.tables))
+	for i, t := range f.tables {
+		tables[i] = t.Table
+	}
+	return tables
+}
+
 // Forget drops the copies, and so frees their memory and files. Later look-ups start afresh.
 func (f *Finder) Forget() {
 	for _, t := range f.tables {

@@ -157,6 +157,9 @@ func (t *tx) Tables(ctx context.Context, tables []*model.Table) (map[*model.Tabl
 		}
 		for _, index := range l.Indexes {
 			info.Indexes = append(info.Indexes, index.Name)
+			if at := slices.IndexFunc(l.Columns, func(c *column) bool { return c.Number == index.Columns[0] }); at >= 0 && index.Usable {
+				info.Indexed = append(info.Indexed, l.Columns[at].Name)
+			}
 		}
 		infos[tables[i]] = info
 	}

@@ -35,6 +35,10 @@ const describeTable = `
 SELECT 'column', name, type, "notnull" OR pk, dflt_value, (SELECT max(strict) FROM pragma_table_list($1)), hidden
 FROM pragma_table_xinfo($1) WHERE hidden <> 1
 UNION ALL
+SELECT 'indexed', name, NULL, NULL, NULL, NULL, NULL FROM pragma_table_info($1) WHERE pk = 1
+UNION ALL
+SELECT 'indexed', c.name, NULL, NULL, NULL, NULL, NULL FROM pragma_index_list($1) i, pragma_index_info(i.name) c WHERE c.seqno = 0 AND NOT i.partial
+UNION ALL
 SELECT type, name, NULL, NULL, sql, NULL, NULL FROM sqlite_schema WHERE tbl_name = $1 COLLATE NOCASE`
 
 func (t *tx) describe(table *model.Table) (*tableFacts, error) {
@@ -57,6 +61,8 @@ func (t *tx) describe(table *model.Table) (*tableFacts, error) {
 			facts.drastic = drasticPattern.MatchString(row[4].String())
 		case "index":
 			facts.Indexes = append(facts.Indexes, name)
+		case "indexed":
+			facts.Indexed = append(facts.Indexed, name)
 		case "trigger":
 			facts.Reactive = facts.Reactive || !strings.HasPrefix(name, store.CapturePrefix)
 		}
