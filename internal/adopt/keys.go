@@ -65,10 +65,7 @@ func (c *column) canBeKey() bool { return c != nil && !c.Computed && c.Type.Kind
 func (t *table) identify(ctx context.Context, tx store.Tx) error {
 	t.id = t.columnsNamed(t.PrimaryKey)
 	data := &sample{table: t, ctx: ctx, tx: tx}
-	if len(t.id) > 1 && t.id[0].generates && !t.id[0].refers && data.identifies(t.id[:1]) {
-		// The primary key of a partitioned table has to hold the partition key beside the id.
-		t.id = t.id[:1]
-	}
+	t.leadWithGenerated()
 	candidates := t.candidates()
 	if t.key != nil && !data.identifies(t.key) {
 		t.warn("the key (%s) is empty or the same in some records, which files then cannot name", strings.Join(names(t.key), ", "))
@@ -86,10 +83,20 @@ func (t *table) identify(ctx context.Context, tx store.Tx) error {
 	}
 	if t.id == nil {
 		t.Obstacle = "it has no primary key; give it one, or name columns that are unique and never empty, as in " + t.keyFlag()
-	} else if len(t.id) == 1 && t.madeID() && !slices.Equal(t.key, t.id) {
-		t.id[0].filled = true
+	}
+	// eim must know a row's whole id before it writes the row, and can ask only for the first part.
+	for i, c := range t.id {
+		c.filled = i == 0 && t.madeID() && !slices.Contains(t.key, c)
 	}
 	return data.err
+}
+
+// leadWithGenerated puts first the part of a composite primary key that the database makes, as it
+// does beside a partition key or a tenant.
+func (t *table) leadWithGenerated() {
+	if at := slices.IndexFunc(t.id, func(c *column) bool { return c.generates && !c.refers }); at > 0 {
+		t.id = slices.Concat(t.id[at:at+1], t.id[:at], t.id[at+1:])
+	}
 }
 
 // makeDoWithoutPrimaryKey looks for other columns that tell every row from the rest.
@@ -115,7 +122,7 @@ func (t *table) isLink() bool {
 // madeID reports whether the id is a number or the like that eim can come by for a new row.
 func (t *table) madeID() bool {
 	id := t.id[0]
-	return len(t.id) == 1 && !id.refers && (id.generates || id.Type.Kind == value.KindInteger || id.Type.Kind == value.KindUUID)
+	return !id.refers && (id.generates || len(t.id) == 1 && (id.Type.Kind == value.KindInteger || id.Type.Kind == value.KindUUID))
 }
 
 // surrogate reports whether only an id without meaning matches the table's rows.

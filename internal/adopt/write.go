@@ -132,7 +132,7 @@ func (w *writer) keys(t *table) {
 		w.comment(2, "Rows are matched by the primary key.")
 	}
 	w.line(2, "id: %s", sequence(names(t.id)))
-	if t.key == nil || !t.madeID() {
+	if t.key == nil || !t.id[0].filled {
 		w.line(2, "supplied_id: true")
 	}
 	var others []string

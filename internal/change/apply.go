@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"eim/internal/model"
 	"eim/internal/store"
@@ -103,7 +102,7 @@ func databaseHasAHand(step *Step) bool {
 // respelt reports whether the database stores a column's values in a spelling of its own.
 func respelt(c *model.Column) bool {
 	kind := c.Type.Kind
-	return kind == value.KindJSON || kind == value.KindOther || kind == value.KindFloat || strings.HasPrefix(c.Native, "character(")
+	return kind == value.KindJSON || kind == value.KindOther || kind == value.KindFloat || c.Respelt()
 }
 
 func (w *Writer) update(ctx context.Context, tx store.Tx, step *Step) error {

@@ -139,7 +139,7 @@ func (d tableDecl) adoptID() {
 
 // settleID decides, once keys and references are known, who gives an adopted table's ids.
 func (t *Table) settleID() {
-	if id := t.ID[0]; t.IDSource == IDDatabase && (len(t.ID) > 1 || id.Reference != nil || id.InKey()) {
+	if id := t.ID[0]; t.IDSource == IDDatabase && (len(t.ID) > 1 && !id.Filled || id.Reference != nil || id.InKey()) {
 		t.IDSource = IDSupplied
 	}
 	if t.IDSource == IDDatabase {

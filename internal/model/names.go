@@ -65,10 +65,15 @@ func (r *Reference) label() string {
 	if name := r.Columns[0].Name; len(r.Columns) == 1 && snake(name) != "ID" {
 		return Stem(name, r.To[0].Name)
 	}
-	if r.Target == r.Table || slices.ContainsFunc(r.Table.References, func(o *Reference) bool { return o != r && o.Target == r.Target }) {
+	if r.Target == r.Table || r.hasTwin() {
 		return r.Name
 	}
 	return r.Target.LocalName()
+}
+
+// hasTwin reports whether another reference of the table has the same target.
+func (r *Reference) hasTwin() bool {
+	return slices.ContainsFunc(r.Table.References, func(o *Reference) bool { return o != r && o.Target == r.Target })
 }
 
 // path leads from a mapping, through references, to a table whose key the fields spell out.
@@ -83,7 +88,7 @@ type path struct {
 // through extends the path by one reference.
 func (p path) through(r *Reference) path {
 	labels := []string{r.label()}
-	if table := r.Target.LocalName(); r.Target.Adopted && !sameName(table, labels[0]) {
+	if table := r.Target.LocalName(); r.Target.Adopted && !r.hasTwin() && !sameName(table, labels[0]) {
 		labels = append(labels, table)
 	}
 	next := path{stem: p.stem + snake(labels[0]), dotted: labels, hops: append(slices.Clip(p.hops), r)}

@@ -223,6 +223,12 @@ func (t *Table) Root() *Table {
 	return t
 }
 
+// Respelt reports whether only the database knows how it will spell one of the column's values:
+// it reads the type itself, or pads it.
+func (c *Column) Respelt() bool {
+	return c.Table.Adopted && (c.Type.Kind == value.KindOther || strings.HasPrefix(c.Native, "character("))
+}
+
 // InKey reports whether the column is part of its table's user key.
 func (c *Column) InKey() bool { return slices.Contains(c.Table.Key, c) }
 

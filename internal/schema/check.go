@@ -70,6 +70,7 @@ func contradiction(c *model.Column, found *store.ColumnInfo) string {
 		return "is now generated"
 	case c.Computed && !found.Computed:
 		return "is no longer generated"
+	case slices.Contains(c.Table.ID, c):
 	case !found.HasDefault() && c.Default != value.Null:
 		return fmt.Sprintf("has no default in the database, not %q", c.Default.String())
 	case found.HasDefault() && (!c.Filled || c.Default != value.Null) && (c.Default == value.Null || c.Default != found.Constant()):

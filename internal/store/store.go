@@ -59,6 +59,10 @@ type Tx interface {
 	// zero only for a table that is empty.
 	Estimate(ctx context.Context, t *model.Table) (int64, error)
 
+	// Respell returns values as a column would give them back, for the types that only the
+	// database can read: {a, b} is {a,b}. One that the type does not take becomes Null.
+	Respell(ctx context.Context, c *model.Column, values []value.Value) ([]value.Value, error)
+
 	// Insert adds rows, as a plain INSERT would. A column that is not listed, or is Unset in
 	// a row, is left to the database. A row may refer to an earlier one.
 	Insert(ctx context.Context, columns []*model.Column, rows []value.Row) error

@@ -3,6 +3,8 @@ package importer
 import (
 	"context"
 	"slices"
+	"strconv"
+	"sync"
 
 	"eim/internal/model"
 	"eim/internal/store"
@@ -56,7 +58,33 @@ func (p *planner) takeID(e *entry, t *table, slot int, now value.Row) {
 
 func databaseGivesIDs(t *table) bool {
 	table := t.model()
-	return table.Extends == nil && (table.IDSource == model.IDDatabase || len(table.ID) == 1 && table.ID[0].Filled)
+	return table.Extends == nil && (table.IDSource == model.IDDatabase || table.ID[0].Filled)
+}
+
+// idFloor keeps new ids above those that the batch itself supplies, of which the database knows
+// nothing yet.
+type idFloor struct {
+	mu      sync.Mutex
+	highest int64
+}
+
+func (f *idFloor) note(supplied value.Value) {
+	if n, err := strconv.ParseInt(string(supplied), 10, 64); err == nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.highest = max(f.highest, n)
+	}
+}
+
+func (f *idFloor) lift(drawn value.Value) value.Value {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.highest == 0 {
+		return drawn
+	}
+	n, _ := strconv.ParseInt(string(drawn), 10, 64) // Only an integer column has a floor.
+	f.highest = max(f.highest+1, n)
+	return value.Value(strconv.FormatInt(f.highest, 10))
 }
 
 // drawIDs takes from the database, at once, the ids that a chunk looks likely to need.
@@ -103,7 +131,7 @@ func (w *work) draw(ctx context.Context, t *table, places []int) error {
 	return w.conn.use(func(tx store.Tx) error {
 		ids, err := tx.NewIDs(ctx, t.model(), len(places))
 		for i, id := range ids {
-			w.drawn[places[i]] = id
+			w.drawn[places[i]] = t.floor.lift(id)
 		}
 		return err
 	})

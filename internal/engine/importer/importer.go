@@ -99,7 +99,7 @@ func (im *importer) mostIDs() int {
 // session prepares to resolve this many of the batch's rows.
 func (im *importer) session(conn *connection, rows int) *resolve.Session {
 	return &resolve.Session{
-		Resolver: im.resolver, Renamed: &im.renamed,
+		Resolver: im.resolver, Renamed: &im.renamed, Speller: conn,
 		Lookup: lookup.Session{Reader: conn, Parts: float64(im.batch.Len()) / float64(max(rows, 1))},
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"eim/internal/model"
 	"eim/internal/store"
+	"eim/internal/value"
 )
 
 // connection lets several goroutines take turns at one transaction.
@@ -35,6 +36,14 @@ func (c *connection) Estimate(ctx context.Context, t *model.Table) (rows int64, 
 		return err
 	})
 	return rows, err
+}
+
+func (c *connection) Respell(ctx context.Context, column *model.Column, values []value.Value) (spelt []value.Value, err error) {
+	err = c.use(func(tx store.Tx) error {
+		spelt, err = tx.Respell(ctx, column, values)
+		return err
+	})
+	return spelt, err
 }
 
 // begin does all that comes before the first chunk. Only --create-missing writes.

@@ -149,6 +149,9 @@ func (s *survey) note(row *resolve.Row) {
 		}
 	}
 	for _, t := range s.main {
+		if id := t.columns[0]; id.Filled && id.Type.Kind == value.KindInteger && !found.Exists() {
+			t.floor.note(t.destination.CellOf(row, id))
+		}
 		for n, columns := range t.model().Unique {
 			s.noteUnique(row, t, n, columns)
 		}

@@ -35,6 +35,8 @@ type table struct {
 	owner   []int
 	ownerTo []mainSlot
 	implied *implied
+
+	floor idFloor
 }
 
 // mainSlot is a column of the main record.

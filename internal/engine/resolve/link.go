@@ -86,7 +86,8 @@ func boundColumns(b *model.Bindings) []*model.Column {
 // Session is a way to resolve one part of a batch. It is not safe for concurrent use.
 type Session struct {
 	*Resolver
-	Lookup lookup.Session
+	Lookup  lookup.Session
+	Speller Speller
 	// Moved makes references to the batch's own records ask the database, as they must once
 	// the records that they name have been written.
 	Moved bool
@@ -96,6 +97,9 @@ type Session struct {
 
 // Follow resolves these links of every live row.
 func (s *Session) Follow(ctx context.Context, rows []Row, links []*Link) error {
+	if err := s.respell(ctx, rows); err != nil {
+		return err
+	}
 	live := make([]*Row, 0, len(rows))
 	for i := range rows {
 		if rows[i].Live() {

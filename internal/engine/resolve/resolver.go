@@ -158,7 +158,7 @@ func (r *Resolver) chooseKeys() error {
 	case !slices.ContainsFunc(r.Keys, func(k *Key) bool { return k.finds }):
 		t.Key.finds = true
 		r.Keys = append(r.Keys, t.Key)
-	case len(t.Table.ID) == 1 && slices.Equal(t.Table.Key, t.Table.ID) && t.Table.ID[0].Filled && r.Process.Type == job.Import:
+	case slices.Equal(t.Table.Key, t.Table.ID) && t.Table.ID[0].Filled && r.Process.Type == job.Import:
 		key := r.contentKey(t, nil)
 		key.Destination, key.finds = t, true
 		r.Keys = append(r.Keys, key)

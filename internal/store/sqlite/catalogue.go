@@ -107,6 +107,11 @@ func (t *tx) codecs(columns []*model.Column) ([]codec, error) {
 	return codecs, nil
 }
 
+// Respell has nothing to do, as SQLite has no types that it alone can read.
+func (t *tx) Respell(_ context.Context, _ *model.Column, values []value.Value) ([]value.Value, error) {
+	return values, nil
+}
+
 // integer returns the one value of a query, or zero where there is none.
 func (t *tx) integer(sql string, args ...value.Value) (n int64, err error) {
 	_, err = t.query(store.Query{SQL: sql, Args: args}, func(row value.Row) (err error) {

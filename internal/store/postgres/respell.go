@@ -1,0 +1,56 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"eim/internal/model"
+	"eim/internal/store"
+	"eim/internal/value"
+)
+
+func (t *tx) Respell(ctx context.Context, c *model.Column, values []value.Value) ([]value.Value, error) {
+	_, columns, err := t.layoutOf(ctx, []*model.Column{c})
+	if err != nil {
+		return nil, err
+	}
+	expression := columns[0].cast("given")
+	if size := columns[0].valueType().Size; columns[0].Base == "bpchar" {
+		expression = fmt.Sprintf("rpad(given, greatest(length(given), %d))", size)
+	}
+	return t.respell(ctx, expression, values)
+}
+
+// respell finds the values that the type refuses by halving the list, as the server stops at the first.
+func (t *tx) respell(ctx context.Context, expression string, values []value.Value) ([]value.Value, error) {
+	spelt := make([]value.Value, 0, len(values))
+	s := statement{each: func(row value.Row) error {
+		spelt = append(spelt, row[0])
+		return nil
+	}}
+	s.sql = fmt.Sprintf("SELECT %s FROM unnest(%s) given", expression, s.addArray(len(values), func(i int) value.Value { return values[i] }))
+	if _, err := t.script(ctx, "SAVEPOINT eim_spelling"); err != nil {
+		return nil, err
+	}
+	_, err := t.run(ctx, s)
+	// A type may raise any code. A cancelled statement says nothing of the values.
+	if e, ok := errors.AsType[*pgconn.PgError](err); err != nil && (!ok || errors.Is(err, store.ErrTransient) || hasCode(e, []string{"5", noPrivilege})) {
+		return nil, err
+	}
+	if _, failure := t.script(ctx, "ROLLBACK TO eim_spelling; RELEASE eim_spelling"); failure != nil || err == nil {
+		return spelt, failure
+	}
+	if len(values) == 1 {
+		return []value.Value{value.Null}, nil
+	}
+	first, err := t.respell(ctx, expression, values[:len(values)/2])
+	if err != nil {
+		return nil, err
+	}
+	second, err := t.respell(ctx, expression, values[len(values)/2:])
+	return slices.Concat(first, second), err
+}
