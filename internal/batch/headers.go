@@ -134,6 +134,9 @@ func (m *matcher) matchNames() error {
 			continue
 		}
 		f := m.field(name)
+		if f == m.id {
+			f = cmp.Or(m.namesake(), f)
+		}
 		// With --set 'NAME={NAME} Ltd' the header reaches its column through the rule.
 		reshaped := slices.ContainsFunc(m.rules.sets, func(set setRule) bool { return m.field(set.column) == f }) &&
 			slices.ContainsFunc(m.rules.sets, func(set setRule) bool { return headerAt(set.headers, name) >= 0 })
@@ -146,6 +149,20 @@ func (m *matcher) matchNames() error {
 		}
 	}
 	return nil
+}
+
+// namesake returns the field of an application's own column ROW_ID, if that is what the header
+// ROW_ID means: the file has no other header for it, and no merge groups.
+func (m *matcher) namesake() *model.Field {
+	at := slices.IndexFunc(m.iface.Target.Values, func(v model.Binding) bool { return fold(v.Column.Name) == fold(m.id.Name) })
+	if at < 0 {
+		return nil
+	}
+	f := m.iface.Target.Values[at].Field
+	if headerAt(m.header, f.Name) >= 0 || headerAt(m.header, m.mergeID.Name) >= 0 {
+		return nil
+	}
+	return f
 }
 
 func (m *matcher) set() error {
