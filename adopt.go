@@ -10,6 +10,7 @@ import (
 
 	"eim/internal/adopt"
 	"eim/internal/schema"
+	"eim/internal/serverdb"
 	"eim/internal/store"
 	"eim/internal/store/connect"
 )
@@ -87,6 +88,8 @@ func Leave(ctx context.Context, location string, o Options, confirm func(tables 
 	if err != nil || len(tables) == 0 {
 		return LeaveReport{Dropped: []string{}}, err
 	}
-	tables, err = schema.Remove(ctx, s)
+	if tables, err = schema.Remove(ctx, s); err == nil && s.Dialect().Product() == store.SQLite {
+		err = os.RemoveAll(serverdb.Folder(location))
+	}
 	return LeaveReport{Dropped: tables}, err
 }

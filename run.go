@@ -104,15 +104,19 @@ func (db *DB) judge(ctx context.Context, j parsedJob, user string, work func(ifb
 	})
 }
 
+func (db *DB) plan(ctx context.Context, j parsedJob, user string) (plan *ifb.Plan, err error) {
+	var mistakes error
+	err = db.judge(ctx, j, user, func(o ifb.Options) { plan, mistakes = j.Plan(db.model, o) })
+	return plan, cmp.Or(err, mistakes)
+}
+
 func (r RunRequest) prepare(ctx context.Context, db *DB, w *work) error {
 	j, err := r.parse(ctx)
 	if err != nil {
 		return err
 	}
-	var plan *ifb.Plan
-	var mistakes error
-	err = db.judge(ctx, j, w.user, func(o ifb.Options) { plan, mistakes = j.Plan(db.model, o) })
-	if err = cmp.Or(err, mistakes); err != nil {
+	plan, err := db.plan(ctx, j, w.user)
+	if err != nil {
 		return err
 	}
 	w.command = "run " + j.name + " [" + plan.Name + "]"

@@ -48,6 +48,8 @@ type Plan struct {
 	// Processes are in the order in which they run.
 	Processes     []*job.Process
 	Substitutions []Substitution
+	// Secrets names, in upper case, the parameters that hold passwords.
+	Secrets []string
 	// TraceFlags is the extended parameter of that name.
 	TraceFlags int
 	Notes      []Finding
@@ -67,7 +69,7 @@ func (f *File) Header(o Options) (Header, error) {
 // is Mistakes, with every one that it met.
 func (f *File) Plan(m *model.Model, o Options) (*Plan, error) {
 	j := newJudge(f, m, o)
-	plan := &Plan{Name: j.run(), TraceFlags: j.countSetting("TraceFlags", math.MaxInt32)}
+	plan := &Plan{Name: j.run(), TraceFlags: j.countSetting("TraceFlags", math.MaxInt32), Secrets: j.secretParams()}
 	j.noteUnusedParams()
 	if mistakes := j.found(Error); len(mistakes) > 0 {
 		return nil, Mistakes(mistakes)

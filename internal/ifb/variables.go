@@ -142,9 +142,18 @@ func (j *judge) embed(before, name string, x expansion) (expansion, error) {
 	return expansion{text, text}, nil
 }
 
+func (j *judge) secret(name, value string) bool {
+	return secretName.MatchString(name) || j.secrets[strings.ToUpper(name)] || secretValue.MatchString(value)
+}
+
+// secretParams lists, in upper case, the parameters that hold passwords.
+func (j *judge) secretParams() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(j.params)), func(name string) bool { return !j.secret(name, j.params[name]) })
+}
+
 func (j *judge) variable(name string, line int, sql bool, depth int) (x expansion, err error) {
 	value, final, found := j.lookUp(name)
-	secret := secretName.MatchString(name) || j.secrets[strings.ToUpper(name)] || secretValue.MatchString(value)
+	secret := j.secret(name, value)
 	j.spend(len(value))
 	switch {
 	case name == "$":

@@ -112,6 +112,18 @@ func (c Collection[T]) List(ctx context.Context) ([]T, error) {
 	return c.many(ctx, store.Snapshot, "SELECT data FROM {table} WHERE kind = $1 AND {live} ORDER BY id")
 }
 
+// Some returns those of the records that exist, in any order.
+func (c Collection[T]) Some(ctx context.Context, ids []string) ([]T, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	places, args := make([]string, len(ids)), make([]value.Value, len(ids))
+	for i, id := range ids {
+		places[i], args[i] = "$"+strconv.Itoa(i+2), value.Text(id)
+	}
+	return c.many(ctx, store.Snapshot, "SELECT data FROM {table} WHERE kind = $1 AND {live} AND id IN ("+strings.Join(places, ", ")+")", args...)
+}
+
 // Lasting returns the records that last Forever.
 func (c Collection[T]) Lasting(ctx context.Context) ([]T, error) {
 	return c.many(ctx, store.Snapshot, "SELECT data FROM {table} WHERE kind = $1 AND expires = 0")

@@ -24,9 +24,9 @@ func (s State) Over() bool { return s == Finished || s == Failed || s == Cancell
 // Ticket has Run work under a number that Reserve gave out.
 type Ticket struct {
 	ID int64
-	// Keep, if set, is called after the work and before the task is recorded as over, so
-	// that a kill cannot leave a finished task without its files.
-	Keep func(context.Context) error
+	// Keep, if set, is told how the work ended before the task is recorded as over, so that
+	// a kill cannot leave a finished task without its files.
+	Keep func(ctx context.Context, failure error) error
 }
 
 type ticketKey struct{}
@@ -48,7 +48,7 @@ func (k *Ticket) keep(ctx context.Context, failure error) error {
 	if k.Keep == nil {
 		return failure
 	}
-	if err := k.Keep(ctx); failure == nil {
+	if err := k.Keep(ctx, failure); failure == nil {
 		return err
 	}
 	return failure

@@ -1,0 +1,164 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"eim/internal/auth"
+	"eim/internal/storage"
+)
+
+// uploadPrefix starts the id of a kept file, which no path does.
+const uploadPrefix = "upload:"
+
+// File is an upload, or a file that a task made.
+type File struct {
+	// ID stands for the file wherever Work names an input.
+	ID   string `json:"id" example:"upload:x7kq2m4zjw5r3d6ynb2hfa4tcs"`
+	Name string `json:"name"`
+	Size int64  `json:"size"`
+}
+
+// storedFile is kept under its id alone, so that no user's text is part of a path.
+type storedFile struct {
+	File
+	Folder string `json:"folder"`
+}
+
+func (f storedFile) key() string { return strings.TrimPrefix(f.ID, uploadPrefix) }
+
+func (f storedFile) open(ctx context.Context) (io.ReadCloser, error) {
+	folder, err := storage.OpenFolder(f.Folder)
+	if err != nil {
+		return nil, err
+	}
+	content, err := folder.Open(ctx, f.key())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s is %w on this host; servers and workers on several hosts need --files with a folder or a bucket that all can reach", f.Name, ErrNotFound)
+	}
+	return content, err
+}
+
+// checkName accepts the name of a file without a folder.
+func checkName(name string) error {
+	const longest = 200
+	forbidden := func(r rune) bool { return r == '/' || r == '\\' || r == utf8.RuneError || unicode.IsControl(r) }
+	if strings.Trim(name, ".- ") == "" || len(name) > longest || strings.ContainsFunc(name, forbidden) {
+		return invalidf("%q is no name for a file; give one such as accounts.csv, of up to %d bytes and without a folder", name, longest)
+	}
+	return nil
+}
+
+// newFile is a file that is being written.
+type newFile struct {
+	storedFile
+	content storage.File
+	keep    time.Duration
+}
+
+func (f *newFile) Write(data []byte) (int, error) {
+	n, err := f.content.Write(data)
+	f.Size += int64(n)
+	return n, err
+}
+
+func createFile(ctx context.Context, location, name string, keep time.Duration) (*newFile, error) {
+	folder, err := storage.OpenFolder(location)
+	if err != nil {
+		return nil, err
+	}
+	f := &newFile{storedFile: storedFile{File{ID: uploadPrefix + strings.ToLower(rand.Text()), Name: name}, location}, keep: keep}
+	f.content, err = folder.Create(ctx, f.key())
+	return f, err
+}
+
+// commit lists the file before it appears, so that a kill leaves none that nobody cleans up.
+func (q *Queue) commit(ctx context.Context, f *newFile) error {
+	if err := q.files.Put(ctx, f.ID, f.storedFile, f.keep); err != nil {
+		return err
+	}
+	return f.content.Commit()
+}
+
+// Upload keeps all that content holds, as it arrives. The name shows the format.
+func (q *Queue) Upload(ctx context.Context, user auth.User, name string, content io.Reader) (File, error) {
+	if err := cmp.Or(user.Need(auth.Operator, "uploading"), checkName(name)); err != nil {
+		return File{}, err
+	}
+	f, err := createFile(ctx, q.options.Files, name, q.options.Keep)
+	if err != nil {
+		return File{}, err
+	}
+	defer f.content.Discard()
+	if _, err := io.CopyBuffer(f, content, make([]byte, 256<<10)); err != nil {
+		return File{}, err
+	}
+	return f.File, q.commit(ctx, f)
+}
+
+// OpenFile reads an upload, or a file that a task made, by its id.
+func (q *Queue) OpenFile(ctx context.Context, id string) (File, io.ReadCloser, error) {
+	f, err := q.files.Get(ctx, id)
+	if err != nil {
+		return File{}, nil, missingFile(id, err)
+	}
+	content, err := f.open(ctx)
+	return f.File, content, err
+}
+
+// renew gives a file its whole life again.
+func (q *Queue) renew(ctx context.Context, id string) (storedFile, error) {
+	f, err := q.files.Change(ctx, id, func(*storedFile) (time.Duration, error) { return q.options.Keep, nil })
+	return f, missingFile(id, err)
+}
+
+func missingFile(id string, err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return fmt.Errorf("the file %q is %w; it may have expired", id, err)
+	}
+	return err
+}
+
+// cleanUp removes what has expired, but no upload that a task still waits to read.
+func (q *Queue) cleanUp(ctx context.Context) error {
+	expired, err := q.files.Expired(ctx)
+	if err != nil {
+		return err
+	}
+	open, err := q.entries.Lasting(ctx)
+	if err != nil {
+		return err
+	}
+	awaited := map[string]bool{}
+	for _, e := range open {
+		for id := range e.Inputs {
+			awaited[id] = true
+		}
+	}
+	for _, f := range expired {
+		if !awaited[f.ID] {
+			err = errors.Join(err, q.remove(ctx, f))
+		}
+	}
+	return errors.Join(err, q.entries.Prune(ctx), q.workers.Prune(ctx))
+}
+
+func (q *Queue) remove(ctx context.Context, f storedFile) error {
+	folder, err := storage.OpenFolder(f.Folder)
+	if err == nil {
+		err = folder.Delete(ctx, f.key())
+	}
+	if err != nil {
+		return err
+	}
+	return q.files.Delete(ctx, f.ID)
+}

@@ -1,0 +1,192 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"eim"
+	"eim/internal/task"
+)
+
+// beat is how often a running task shares its progress, and looks whether it is cancelled.
+const beat = 400 * time.Millisecond
+
+// run is one worker's turn at one task.
+type run struct {
+	*worker
+	entry
+	outputs map[Output]*newFile
+
+	mu     sync.Mutex
+	latest Progress
+}
+
+// take does a turn. An error makes River give the same turn out again later.
+func (w *worker) take(ctx context.Context, t turn) error {
+	e, err := w.edit(ctx, t, func(e *entry) { e.Worker = w.ID })
+	if errors.Is(err, errTurnOver) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	w.log.Info("task started", "task", e.Task, "command", e.Command, "user", e.User)
+	r := &run{worker: w, entry: e, outputs: map[Output]*newFile{}}
+	report, failure := r.watch(ctx)
+
+	interrupted := failure != nil && ctx.Err() != nil && !errors.Is(failure, task.ErrCancelled)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	switch {
+	case errors.Is(failure, errTurnOver):
+		return nil
+	case interrupted:
+		w.log.Info("task put back for the next worker", "task", e.Task)
+		_, err := w.edit(ctx, t, func(e *entry) { e.Worker = "" })
+		w.complain(ctx, "put the task back", err)
+		return river.JobSnooze(0)
+	case report != nil && report.State == task.Finished && failure != nil:
+		// The work is done, and only its report could not be saved.
+		return failure
+	}
+	if err := w.conclude(ctx, e, report, failure); err != nil {
+		return err
+	}
+	ended, err := w.eim.Task(ctx, e.Task)
+	if err != nil {
+		return err
+	}
+	w.log.Info("task ended", "task", e.Task, "state", ended.State)
+	if w.options.Ended != nil {
+		w.options.Ended(&ended.Report)
+	}
+	return nil
+}
+
+// watch does the work, and stops it when the task is cancelled or given to another worker.
+func (r *run) watch(ctx context.Context) (*eim.Report, error) {
+	if r.CancelledBy != "" {
+		return nil, r.cancellation()
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	var watcher sync.WaitGroup
+	defer watcher.Wait()
+	defer stop(nil)
+	watcher.Go(func() {
+		r.every(ctx, beat, "share a task's progress", func(ctx context.Context) error {
+			e, err := r.edit(ctx, r.turn(), func(e *entry) { e.Progress = r.progress() })
+			if errors.Is(err, errTurnOver) {
+				stop(err)
+			} else if e.CancelledBy != "" {
+				stop(e.cancellation())
+			}
+			return err
+		})
+	})
+	report, err := r.do(ctx)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	return report, err
+}
+
+func (e *entry) cancellation() error { return fmt.Errorf("%w by %s", task.ErrCancelled, e.CancelledBy) }
+
+func (r *run) progress() Progress {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.latest
+}
+
+func (r *run) hear(event eim.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.latest.Notice = event.Notice; event.Activity != "" {
+		r.latest.Activity, r.latest.Done, r.latest.Total = event.Activity, event.Done, event.Total
+	}
+}
+
+func (r *run) do(ctx context.Context) (report *eim.Report, err error) {
+	defer func() {
+		// A panic would meet every worker that tried again.
+		if cause := recover(); cause != nil {
+			r.log.Error("a task panicked", "task", r.entry.Task, "panic", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("a fault in eim stopped the task: %v", cause)
+		}
+	}()
+	// The last worker may have died between the task's end and the entry's.
+	if t, err := r.eim.Task(ctx, r.entry.Task); err != nil || t.State.Over() {
+		return nil, err
+	}
+	db, err := r.DB(ctx)
+	if err != nil {
+		return nil, err
+	}
+	work := r.entry.Work.clone()
+	p, err := work.plan(db.Model())
+	if err != nil {
+		return nil, err
+	}
+	release, err := p.openUploads(ctx, r.Inputs)
+	defer release()
+	defer r.discardOutputs()
+	if err := errors.Join(err, r.createOutputs(ctx, p)); err != nil {
+		return nil, err
+	}
+	options := work.TaskOptions
+	options.User, options.Events = r.User, r.hear
+	ticket := &task.Ticket{ID: r.entry.Task, Keep: r.keep}
+	report, err = p.do(task.WithTicket(ctx, ticket), db, options)
+	// A dry run takes no ticket.
+	if ctx.Err() == nil && report != nil {
+		err = errors.Join(err, r.keep(ctx, err))
+	}
+	return report, err
+}
+
+// createOutputs starts the files that stay with the task.
+func (r *run) createOutputs(ctx context.Context, p *plan) error {
+	for role, out := range p.outputs {
+		if out.kept() {
+			f, err := createFile(ctx, r.Folder, *out.name, r.Keep)
+			if err != nil {
+				return err
+			}
+			*out.writer, r.outputs[role] = f, f
+		}
+	}
+	return nil
+}
+
+func (r *run) discardOutputs() {
+	for _, f := range r.outputs {
+		f.content.Discard()
+	}
+	clear(r.outputs)
+}
+
+// keep publishes the files that were written. Rejects and results are whole even when the
+// task failed, but an export is not.
+func (r *run) keep(ctx context.Context, failure error) error {
+	defer r.discardOutputs()
+	kept := map[Output]File{}
+	for role, f := range r.outputs {
+		if role == Exported && (failure != nil || r.entry.Work.DryRun) || failure != nil && f.Size == 0 {
+			continue
+		}
+		if err := r.commit(ctx, f); err != nil {
+			return fmt.Errorf("cannot keep %s: %w", f.Name, err)
+		}
+		kept[role] = f.File
+	}
+	if len(kept) == 0 {
+		return nil
+	}
+	_, err := r.edit(ctx, r.turn(), func(e *entry) { e.Outputs = kept })
+	return err
+}

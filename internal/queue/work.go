@@ -1,0 +1,183 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"eim"
+	"eim/internal/job"
+	"eim/internal/model"
+	"eim/internal/storage"
+)
+
+// Work is what a task is to do: one request, and the options of the task.
+//
+// An input is the id of an upload. An output is a name without a folder, such as
+// results.xlsx, and is kept with the task. An admin may give a path or a storage URL for either.
+//
+// A new kind of work needs a field here and a line in plan.
+type Work struct {
+	Import *eim.ImportRequest `json:"import,omitempty"`
+	Export *eim.ExportRequest `json:"export,omitempty"`
+	Run    *eim.RunRequest    `json:"run,omitempty"`
+	Undo   *eim.UndoRequest   `json:"undo,omitempty"`
+	eim.TaskOptions
+}
+
+// plan is what the queue must know of a request. Its pointers lead into the request.
+type plan struct {
+	// command says what is asked, for the history. The names of the inputs follow it.
+	command string
+	inputs  []input
+	outputs map[Output]output
+	// privileged names what the request has, paths and URLs apart, that only an admin may ask.
+	privileged string
+	// inspect, if set, completes the plan when it is submitted, and may read the inputs.
+	inspect func(ctx context.Context, db *eim.DB, user string) error
+	// processes are those of an IFB job, once it has been inspected.
+	processes []*job.Process
+	// do does the work. The first task that it starts takes the queue's number. Work that is
+	// not one task must drop that ticket, and the queue then records the report for it.
+	do func(context.Context, *eim.DB, eim.TaskOptions) (*eim.Report, error)
+}
+
+type input struct {
+	name   *string
+	reader *io.Reader
+}
+
+type output struct {
+	name   *string
+	writer *io.Writer
+}
+
+// Output is the purpose of a file that a task makes.
+type Output string
+
+// The outputs.
+const (
+	Rejects  Output = "rejects"
+	Results  Output = "results"
+	Exported Output = "export"
+)
+
+// kept reports whether the output stays with the task, and is no path or URL.
+func (o output) kept() bool { return *o.name != "" && !strings.ContainsAny(*o.name, `/\:`) }
+
+func (w *Work) plan(m *eim.Model) (*plan, error) {
+	kinds := []struct {
+		name  string
+		given bool
+		plan  func() (*plan, error)
+	}{
+		{"import", w.Import != nil, func() (*plan, error) { return planImport(m, w.Import) }},
+		{"export", w.Export != nil, func() (*plan, error) { return planExport(m, w.Export) }},
+		{"run", w.Run != nil, func() (*plan, error) { return planRun(w.Run), nil }},
+		{"undo", w.Undo != nil, func() (*plan, error) { return planUndo(w.Undo), nil }},
+	}
+	var names []string
+	var given []func() (*plan, error)
+	for _, kind := range kinds {
+		if names = append(names, kind.name); kind.given {
+			given = append(given, kind.plan)
+		}
+	}
+	if len(given) != 1 {
+		return nil, invalidf("give exactly one of %s", strings.Join(names, ", "))
+	}
+	p, err := given[0]()
+	if err != nil {
+		return nil, &eim.OptionError{Err: err}
+	}
+	return p, nil
+}
+
+// clone returns all of the work that is stored, and shares nothing with it.
+func (w Work) clone() (same Work) {
+	text, err := json.Marshal(w)
+	if err == nil {
+		err = json.Unmarshal(text, &same)
+	}
+	if err != nil {
+		panic(err) // Only a type that JSON cannot hold gets here.
+	}
+	return same
+}
+
+// oneTask does a request, as it is by then.
+func oneTask[R eim.Request](r *R) func(context.Context, *eim.DB, eim.TaskOptions) (*eim.Report, error) {
+	return func(ctx context.Context, db *eim.DB, o eim.TaskOptions) (*eim.Report, error) {
+		return db.Do(ctx, o, *r)
+	}
+}
+
+// planFile plans work on the rows of a file. Its rejects are always kept.
+func planFile(verb string, iface *model.Interface, source *eim.Source, outcome *eim.OutcomeOptions) (*plan, error) {
+	outcome.Rejects = cmp.Or(outcome.Rejects, "rejects.csv")
+	return &plan{
+		command: verb + " " + iface.Name,
+		inputs:  []input{{&source.File, &source.Reader}},
+		outputs: map[Output]output{
+			Rejects: {&outcome.Rejects, &outcome.RejectsWriter},
+			Results: {&outcome.Results, &outcome.ResultsWriter},
+		},
+	}, source.Check()
+}
+
+func planImport(m *eim.Model, r *eim.ImportRequest) (*plan, error) {
+	iface, err := m.Interface(r.Table)
+	if err != nil {
+		return nil, err
+	}
+	p, err := planFile("import", iface, &r.Source, &r.OutcomeOptions)
+	p.do = oneTask(r)
+	if r.AttachmentDirectory != "" || reachesAttachments(iface, func(*model.Table) bool { return true }) {
+		p.privileged = usingAttachments
+	}
+	return p, err
+}
+
+func planExport(m *eim.Model, r *eim.ExportRequest) (*plan, error) {
+	iface, err := m.Interface(r.Table)
+	if err != nil {
+		return nil, err
+	}
+	r.Output = cmp.Or(r.Output, strings.ToLower(iface.Name+"."+cmp.Or(r.Format, "csv")))
+	p := &plan{command: "export " + iface.Name, outputs: map[Output]output{Exported: {&r.Output, &r.Writer}}, do: oneTask(r)}
+	if r.Where != "" {
+		p.privileged = "a condition in SQL"
+	}
+	return p, nil
+}
+
+func planUndo(r *eim.UndoRequest) *plan {
+	return &plan{
+		command: fmt.Sprintf("undo %d", r.Task), do: oneTask(r),
+		inspect: func(ctx context.Context, db *eim.DB, _ string) error {
+			_, err := db.Task(ctx, r.Task)
+			return err
+		},
+	}
+}
+
+// settle turns a path into one that means the same to every worker on this host, and returns
+// what to call it in the history.
+func settle(location *string) (name string, err error) {
+	switch {
+	case *location == "" || *location == eim.Stdio:
+		return "", invalidf("name a file: the id of an upload, or a path or storage URL")
+	case storage.IsURL(*location):
+		if err := storage.Check(*location); err != nil {
+			return "", &eim.OptionError{Err: err}
+		}
+		return path.Base(storage.Name(*location)), nil
+	}
+	*location, err = filepath.Abs(*location)
+	return filepath.Base(*location), err
+}
