@@ -54,5 +54,8 @@ func (a *app) commands() []*cobra.Command {
 		a.leaveCommand(),
 
 		a.feedCommand(),
+		a.serveCommand(),
+		a.workerCommand(),
+		a.tokenCommand(),
 	}
 }

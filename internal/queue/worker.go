@@ -53,6 +53,10 @@ type worker struct {
 	*Queue
 	Worker
 	options WorkerOptions
+
+	listing sync.Mutex
+	// retired is set once the worker has left the list for want of tasks.
+	retired bool
 }
 
 // Work takes tasks until ctx ends.
@@ -62,7 +66,7 @@ func (q *Queue) Work(ctx context.Context, options WorkerOptions) error {
 	options.Silence = cmp.Or(options.Silence, DefaultSilence)
 	host, _ := os.Hostname()
 	id := fmt.Sprintf("%.60s:%d:%s", host, os.Getpid(), strings.ToLower(rand.Text()[:6]))
-	w := &worker{q, Worker{id, time.Now().UTC()}, options}
+	w := &worker{Queue: q, Worker: Worker{id, time.Now().UTC()}, options: options}
 	client, err := w.newClient()
 	if err != nil {
 		return err
@@ -116,6 +120,11 @@ func (w *worker) newClient() (riverClient, error) {
 }
 
 func (w *worker) announce(ctx context.Context) error {
+	w.listing.Lock()
+	defer w.listing.Unlock()
+	if w.retired {
+		return nil
+	}
 	return w.workers.Put(ctx, w.ID, w.Worker, w.options.Silence)
 }
 
@@ -125,12 +134,15 @@ func (w *worker) stopIfIdle(ctx context.Context, stop func()) error {
 	if open, err := w.entries.Lasting(ctx); err != nil || len(open) > 0 {
 		return err
 	}
+	w.listing.Lock()
+	defer w.listing.Unlock()
 	if err := w.workers.Delete(ctx, w.ID); err != nil {
 		return err
 	}
 	if open, err := w.entries.Lasting(ctx); err != nil || len(open) > 0 {
-		return errors.Join(err, w.announce(ctx))
+		return errors.Join(err, w.workers.Put(ctx, w.ID, w.Worker, w.options.Silence))
 	}
+	w.retired = true
 	stop()
 	return nil
 }
