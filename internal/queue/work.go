@@ -1,10 +1,8 @@
 package queue
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"path"
 	"path/filepath"
@@ -12,7 +10,6 @@ import (
 
 	"eim"
 	"eim/internal/job"
-	"eim/internal/model"
 	"eim/internal/storage"
 )
 
@@ -25,6 +22,8 @@ import (
 type Work struct {
 	Import *eim.ImportRequest `json:"import,omitempty"`
 	Export *eim.ExportRequest `json:"export,omitempty"`
+	Delete *eim.DeleteRequest `json:"delete,omitempty"`
+	Merge  *eim.MergeRequest  `json:"merge,omitempty"`
 	Run    *eim.RunRequest    `json:"run,omitempty"`
 	Undo   *eim.UndoRequest   `json:"undo,omitempty"`
 	eim.TaskOptions
@@ -78,6 +77,8 @@ func (w *Work) plan(m *eim.Model) (*plan, error) {
 	}{
 		{"import", w.Import != nil, func() (*plan, error) { return planImport(m, w.Import) }},
 		{"export", w.Export != nil, func() (*plan, error) { return planExport(m, w.Export) }},
+		{"delete", w.Delete != nil, func() (*plan, error) { return planDelete(m, w.Delete) }},
+		{"merge", w.Merge != nil, func() (*plan, error) { return planMerge(m, w.Merge) }},
 		{"run", w.Run != nil, func() (*plan, error) { return planRun(w.Run), nil }},
 		{"undo", w.Undo != nil, func() (*plan, error) { return planUndo(w.Undo), nil }},
 	}
@@ -108,62 +109,6 @@ func (w Work) clone() (same Work) {
 		panic(err) // Only a type that JSON cannot hold gets here.
 	}
 	return same
-}
-
-// oneTask does a request, as it is by then.
-func oneTask[R eim.Request](r *R) func(context.Context, *eim.DB, eim.TaskOptions) (*eim.Report, error) {
-	return func(ctx context.Context, db *eim.DB, o eim.TaskOptions) (*eim.Report, error) {
-		return db.Do(ctx, o, *r)
-	}
-}
-
-// planFile plans work on the rows of a file. Its rejects are always kept.
-func planFile(verb string, iface *model.Interface, source *eim.Source, outcome *eim.OutcomeOptions) (*plan, error) {
-	outcome.Rejects = cmp.Or(outcome.Rejects, "rejects.csv")
-	return &plan{
-		command: verb + " " + iface.Name,
-		inputs:  []input{{&source.File, &source.Reader}},
-		outputs: map[Output]output{
-			Rejects: {&outcome.Rejects, &outcome.RejectsWriter},
-			Results: {&outcome.Results, &outcome.ResultsWriter},
-		},
-	}, source.Check()
-}
-
-func planImport(m *eim.Model, r *eim.ImportRequest) (*plan, error) {
-	iface, err := m.Interface(r.Table)
-	if err != nil {
-		return nil, err
-	}
-	p, err := planFile("import", iface, &r.Source, &r.OutcomeOptions)
-	p.do = oneTask(r)
-	if r.AttachmentDirectory != "" || reachesAttachments(iface, func(*model.Table) bool { return true }) {
-		p.privileged = usingAttachments
-	}
-	return p, err
-}
-
-func planExport(m *eim.Model, r *eim.ExportRequest) (*plan, error) {
-	iface, err := m.Interface(r.Table)
-	if err != nil {
-		return nil, err
-	}
-	r.Output = cmp.Or(r.Output, strings.ToLower(iface.Name+"."+cmp.Or(r.Format, "csv")))
-	p := &plan{command: "export " + iface.Name, outputs: map[Output]output{Exported: {&r.Output, &r.Writer}}, do: oneTask(r)}
-	if r.Where != "" {
-		p.privileged = "a condition in SQL"
-	}
-	return p, nil
-}
-
-func planUndo(r *eim.UndoRequest) *plan {
-	return &plan{
-		command: fmt.Sprintf("undo %d", r.Task), do: oneTask(r),
-		inspect: func(ctx context.Context, db *eim.DB, _ string) error {
-			_, err := db.Task(ctx, r.Task)
-			return err
-		},
-	}
 }
 
 // settle turns a path into one that means the same to every worker on this host, and returns
