@@ -120,12 +120,12 @@ var parameters = []*parameter{
 		set:     (*draft).ignoreTables,
 	},
 	{
-		name: "ONLY BASE COLUMNS", spellings: []string{"ONLY BASE COLUMN"}, types: imports, place: inProcess, repeats: true, standard: "all",
-		meaning: "The base columns to write, as `TABLE.COLUMN` or `COLUMN`",
+		name: "ONLY BASE COLUMNS", spellings: []string{"ONLY BASE COLUMN"}, types: []job.Type{job.Import, job.Export}, place: inProcess, repeats: true, standard: "all",
+		meaning: "The base columns to write or export, as `TABLE.COLUMN` or `COLUMN`",
 		set:     (*draft).onlyColumns,
 	},
 	{
-		name: "IGNORE BASE COLUMNS", spellings: []string{"IGNORE BASE COLUMN"}, types: []job.Type{job.Import, job.Delete}, place: anywhere, repeats: true,
+		name: "IGNORE BASE COLUMNS", spellings: []string{"IGNORE BASE COLUMN"}, types: []job.Type{job.Import, job.Export, job.Delete}, place: anywhere, repeats: true,
 		meaning: "Base columns to leave out, never required or key columns. It beats ONLY",
 		set:     (*draft).ignoreColumns,
 	},

@@ -33,7 +33,10 @@ func newDelimitedWriter(name string, out io.Writer, columns []Column, o WriteOpt
 	if !o.Raw {
 		w.special[','], w.special[';'], w.special['\t'] = true, true, true
 	}
-	return w, w.Write(headerRow(columns))
+	if err = w.Write(headerRow(columns)); w.separator != ',' && !o.Raw {
+		return clearFractions(w, columns), err
+	}
+	return w, err
 }
 
 func (w *delimitedWriter) Write(row value.Row) error {

@@ -42,7 +42,7 @@ func newExcelWriter(out io.Writer, columns []Column, o WriteOptions) (Writer, er
 	for i := range columns {
 		w.letters = append(w.letters, columnLetters(i+1))
 	}
-	return w, w.start(frame.Bytes())
+	return clearFractions(w, columns), w.start(frame.Bytes())
 }
 
 // start copies the frame, with the sheet last and open after its header.

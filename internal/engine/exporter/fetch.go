@@ -48,11 +48,11 @@ type grouped struct {
 // scan reads the target's rows of the chosen records.
 func (p *plan) scan(ctx context.Context) (*shelf, error) {
 	t := p.target.rows
-	q := store.Select{Table: t.Table, Columns: t.Columns, Where: scope.Where(p.from.Dialect(), p.Interface, p.Matches)}
-	if p.IDs == nil {
-		q.OrderBy = order(t)
+	q := store.Select{Table: t.Table, Columns: t.Columns}
+	if d := p.from.Dialect(); p.IDs == nil {
+		q.Where, q.OrderBy = scope.Search(d, p.Interface, p.Matches), order(t)
 	} else {
-		q.By, q.Keys = t.Table.ID, p.IDs
+		q.Where, q.By, q.Keys = scope.Where(d, p.Interface, p.Matches), t.Table.ID, p.IDs
 	}
 	records := newShelf(len(t.Columns))
 	if err := p.from.Select(ctx, q, records.add); err != nil {

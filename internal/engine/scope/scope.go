@@ -12,44 +12,72 @@ import (
 	"eim/internal/store"
 )
 
-// Of is Where for the records that a process selects.
+// Of is Search for the records that a process selects.
 func Of(d store.Dialect, p *job.Process) string {
 	if p.Selection == job.SelectMatches {
-		return Where(d, p.Interface, p.Matches)
+		return Search(d, p.Interface, p.Matches)
 	}
-	return Where(d, p.Interface, nil)
+	return Search(d, p.Interface, nil)
 }
 
 // Where returns the condition, for a store.Select of the interface table's target, that holds
 // for the records within reach: those that have a row in each main table, none in an excluded
 // one, and are not seed data. matches, which may be nil, narrows them. The condition is empty
-// when every row of the target qualifies.
+// when every row of the target qualifies. It tests each row alone, so it suits a Select by keys.
 func Where(d store.Dialect, iface *model.Interface, matches job.SQL) string {
+	if matches == nil {
+		return within(d, iface)
+	}
+	condition := matches.Render(d, nil)
+	for _, t := range othersRead(iface, matches) {
+		condition = exists(d, iface.Target.Table, t, condition)
+	}
+	return within(d, iface, condition)
+}
+
+// Search is Where for a Select without keys. It lets the database start from an index of any
+// main table that matches reads.
+func Search(d store.Dialect, iface *model.Interface, matches job.SQL) string {
+	tables, target := othersRead(iface, matches), iface.Target.Table
+	if len(tables) == 0 {
+		return Where(d, iface, matches)
+	}
+	if reads(matches, target) {
+		tables = append(tables, target)
+	}
+	// Only eim's own tables extend each other, and their ids have one column.
+	id, from := qualified(d, tables[0].ID[0]), d.Table(tables[0])
+	for _, t := range tables[1:] {
+		from += fmt.Sprintf(" JOIN %s ON %s = %s", d.Table(t), qualified(d, t.ID[0]), id)
+	}
+	return within(d, iface, fmt.Sprintf("%s IN (SELECT %s FROM %s WHERE %s)", qualified(d, target.ID[0]), id, from, matches.Render(d, nil)))
+}
+
+// within adds to conditions those of being within reach.
+func within(d store.Dialect, iface *model.Interface, conditions ...string) string {
 	target := iface.Target.Table
-	var conditions []string
 	if len(target.Seed) > 0 {
 		conditions = append(conditions, notSeed(d, target))
 	}
 	for _, t := range iface.Excludes {
 		conditions = append(conditions, "NOT "+exists(d, target, t))
 	}
-	narrowed := ""
-	if matches != nil {
-		narrowed = matches.Render(d, nil)
-	}
 	for _, m := range iface.Main {
-		switch t := m.Table; {
-		case t == target:
-		case reads(matches, t):
-			narrowed = exists(d, target, t, narrowed)
-		case !extends(target, t):
-			conditions = append(conditions, exists(d, target, t))
+		if m.Table != target && !extends(target, m.Table) {
+			conditions = append(conditions, exists(d, target, m.Table))
 		}
 	}
-	if narrowed != "" {
-		conditions = append(conditions, narrowed)
-	}
 	return strings.Join(conditions, " AND ")
+}
+
+// othersRead lists the main tables, but for the target, that a condition reads.
+func othersRead(iface *model.Interface, condition job.SQL) (tables []*model.Table) {
+	for _, m := range iface.Main {
+		if m != iface.Target && reads(condition, m.Table) {
+			tables = append(tables, m.Table)
+		}
+	}
+	return tables
 }
 
 func notSeed(d store.Dialect, t *model.Table) string {
@@ -63,10 +91,7 @@ func notSeed(d store.Dialect, t *model.Table) string {
 
 // exists asks for the row of other that shares its id with the target's, and meets conditions.
 func exists(d store.Dialect, target, other *model.Table, conditions ...string) string {
-	var all []string
-	for i, id := range target.ID {
-		all = append(all, qualified(d, other.ID[i])+" = "+qualified(d, id))
-	}
+	all := []string{qualified(d, other.ID[0]) + " = " + qualified(d, target.ID[0])}
 	return fmt.Sprintf("EXISTS (SELECT 1 FROM %s WHERE %s)", d.Table(other), strings.Join(append(all, conditions...), " AND "))
 }
 
