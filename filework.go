@@ -37,6 +37,7 @@ func (s Source) read(ctx context.Context, iface *model.Interface, w *work) (*bat
 	defer in.Close()
 	if w.events != nil {
 		w.events(Event{Activity: "reading " + inputName(s.File)})
+		defer w.events(Event{Activity: "preparing"})
 	}
 	file, err := batch.FromFile(ctx, iface, inputName(s.File), in, s.FileOptions)
 	if err != nil {

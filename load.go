@@ -41,7 +41,7 @@ func (db *DB) Load(ctx context.Context, r LoadRequest) (LoadSummary, error) {
 }
 
 func (r LoadRequest) open(ctx context.Context, db *DB, w *work) (*model.Interface, *batch.File, error) {
-	if err := r.LoadOptions.Check(); err != nil {
+	if err := r.Check(); err != nil {
 		return nil, nil, &OptionError{err}
 	}
 	iface, err := db.model.Interface(r.Table)

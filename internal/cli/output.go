@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -46,7 +47,15 @@ func (a *app) dataIn(name string) io.Reader {
 	if name != eim.Stdio {
 		return nil
 	}
-	return a.stdin
+	// A read of stdin cannot be interrupted, and one of a pipe can.
+	r, w := io.Pipe()
+	ctx := a.running.Context()
+	context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(w, a.stdin)
+		w.CloseWithError(err)
+	}()
+	return r
 }
 
 // isTerminal reports whether a reader or writer is a terminal.
