@@ -38,9 +38,6 @@ func (a *app) commands() []*cobra.Command {
 		a.copyCommand(),
 		a.duplicatesCommand(),
 
-		a.undoCommand(),
-		a.purgeCommand(),
-		a.verifyCommand(),
 		a.loadCommand(),
 		a.checkCommand(),
 		a.runCommand(),
@@ -49,6 +46,9 @@ func (a *app) commands() []*cobra.Command {
 
 		a.tasksCommand(),
 		a.showCommand(),
+		a.undoCommand(),
+		a.purgeCommand(),
+		a.verifyCommand(),
 		a.sqlCommand(),
 		a.prefCommand(),
 		a.leaveCommand(),
