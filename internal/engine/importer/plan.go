@@ -166,7 +166,7 @@ func (p *planner) lookAgain(e *entry) {
 			e.row = new(*was)
 			e.row.Refs = slices.Clone(was.Refs)
 		}
-		e.row.Refs[l.Place], rekey = ref, rekey || l.InKey
+		e.row.Refs[l.Place], rekey = ref, rekey || l.InKey || l.InContent
 	}
 	if rekey && was.Found.By >= 0 {
 		p.resolver.Rekey(e.row)

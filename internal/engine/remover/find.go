@@ -50,7 +50,7 @@ func (r *run) find(ctx context.Context, each func([]finding) error) error {
 	defer resolver.Finder.Forget()
 	total := r.Batch.Len()
 	f := &finder{children: childrenOnly(r.Process), steady: map[*resolve.Key][]*model.Column{}}
-	f.Session = resolve.Session{Resolver: resolver, Lookup: lookup.Session{Reader: r.tx, Parts: max(1, float64(total)/findRows)}}
+	f.Session = resolve.Session{Resolver: resolver, Speller: r.tx, Lookup: lookup.Session{Reader: r.tx, Parts: max(1, float64(total)/findRows)}}
 	for _, t := range r.Process.Interface.Excludes {
 		f.excluded = append(f.excluded, resolver.Finder.Table(t).Index(t.ID))
 	}

@@ -22,6 +22,8 @@ type Link struct {
 	Slots, To []int
 	// InKey is set when the reference is part of a key.
 	InKey bool
+	// InContent is set when it serves only to match the rows that do not give their id.
+	InContent bool
 	// Moving is set when the target's table, or that of an inner hop, is one that the batch
 	// itself imports, so that the target may not be there yet.
 	Moving bool

@@ -43,7 +43,7 @@ func (r *Resolver) KeyLinks() []*Link {
 	var links []*Link
 	for _, d := range r.Main {
 		for _, link := range d.Refs {
-			if link.InKey {
+			if link.InKey || link.InContent {
 				links = append(links, link)
 			}
 		}

@@ -160,6 +160,10 @@ func (r *Resolver) chooseKeys() error {
 		r.Keys = append(r.Keys, t.Key)
 	case slices.Equal(t.Table.Key, t.Table.ID) && t.Table.ID[0].Filled && r.Process.Type == job.Import:
 		key := r.contentKey(t, nil)
+		for _, link := range t.Refs {
+			link.InKey = slices.ContainsFunc(link.Reference.Columns, (*model.Column).InKey)
+			link.InContent = true
+		}
 		key.Destination, key.finds = t, true
 		r.Keys = append(r.Keys, key)
 	}

@@ -18,7 +18,7 @@ type Speller interface {
 // and intervals, so that they compare with what is stored.
 func (s *Session) respell(ctx context.Context, rows []Row) error {
 	for cell, f := range s.fields {
-		if s.Speller == nil || !s.used[cell] || !f.Base.Respelt() {
+		if !s.used[cell] || !f.Base.Respelt() {
 			continue
 		}
 		var distinct []value.Value
