@@ -29,8 +29,11 @@ var (
 
 // Pack compresses data, with a checksum, into a binary value.
 func Pack(data []byte) value.Value {
-	return value.Value(text(hex.AppendEncode([]byte(binaryPrefix), compressor().EncodeAll(data, nil))))
+	return value.Value(text(hex.AppendEncode([]byte(binaryPrefix), Compress(data))))
 }
+
+// Compress makes a Zstandard frame.
+func Compress(data []byte) []byte { return compressor().EncodeAll(data, nil) }
 
 // Unpack reverses Pack.
 func Unpack(v value.Value) (string, error) {

@@ -45,7 +45,7 @@ const notByEIM = "pg_catalog.pg_trigger_depth() > 0 OR pg_catalog.current_settin
 func (p postgresCapture) triggers(_ context.Context, tx store.Tx, t *model.Table) ([]trigger, error) {
 	d := tx.Dialect()
 	arguments := []string{literal(d, t.Name)}
-	for _, c := range withLinks(t.ID) {
+	for _, c := range LinkColumns(t) {
 		arguments = append(arguments, literal(d, capturedName(d, c)))
 	}
 	call := fmt.Sprintf("EXECUTE FUNCTION %s(%s)", p.function(d), strings.Join(arguments, ", "))

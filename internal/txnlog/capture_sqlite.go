@@ -21,7 +21,7 @@ func (sqliteCapture) setUp(d store.Dialect) []string {
 // object spells the JSON of a row: OLD, NEW or an alias.
 func object(d store.Dialect, t *model.Table, row string) string {
 	var pairs []string
-	for _, c := range withLinks(t.ID) {
+	for _, c := range LinkColumns(t) {
 		pairs = append(pairs, fmt.Sprintf(`%s, CASE typeof(%[2]s) WHEN 'blob' THEN '\x' || lower(hex(%[2]s)) ELSE %[2]s || '' END`,
 			literal(d, c.Name), row+"."+d.Column(c)))
 	}

@@ -20,8 +20,8 @@ type Summary struct {
 	Task int64     `json:"task"`
 	Time time.Time `json:"time"`
 	// FirstID and LastID bound its entries in S_DOCK_TXN_LOG.
-	FirstID int64 `json:"first_txn_id"`
-	LastID  int64 `json:"last_txn_id"`
+	FirstID int64 `json:"first_txn_id,omitempty"`
+	LastID  int64 `json:"last_txn_id,omitempty"`
 	// ToFile is set where a marker stands for the entries.
 	ToFile bool    `json:"to_file,omitempty"`
 	Counts []Count `json:"counts"`

@@ -117,7 +117,7 @@ func entryOf(code Code, step *change.Step) Entry {
 	}
 	columns := withLinks(step.Columns)
 	if step.Op == change.Delete {
-		columns = withLinks(step.Table().ID)
+		columns = LinkColumns(step.Table())
 	}
 	var rows []value.Row
 	for i, whole := range step.Whole {
@@ -140,6 +140,9 @@ func entryOf(code Code, step *change.Step) Entry {
 	}
 	return e
 }
+
+// LinkColumns lists a table's id, and then the columns by which it refers and is referred to.
+func LinkColumns(t *model.Table) []*model.Column { return withLinks(t.ID) }
 
 // withLinks adds to some columns of a table those by which it refers and is referred to.
 func withLinks(columns []*model.Column) []*model.Column {

@@ -12,7 +12,7 @@ import (
 )
 
 // queue takes what capture triggers see. It exists while they do. The rows are JSON objects
-// that hold the columns of withLinks as text.
+// that hold the LinkColumns as text.
 var queue = model.NewTable("EIM__CAPTURE", 1,
 	column("ID", value.KindInteger),
 	column("ITEM_NAME", value.KindText),
@@ -101,7 +101,7 @@ func entriesOf(d store.Dialect, m *model.Model, writes []captured) (list []Entry
 			continue
 		}
 		if links[table] == nil {
-			links[table] = withLinks(table.ID)
+			links[table] = LinkColumns(table)
 		}
 		add := func(code Code, rows ...value.Row) {
 			if last := len(runs) - 1; last < 0 || runs[last].code != code || runs[last].columns[0].Table != table {

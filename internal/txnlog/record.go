@@ -23,6 +23,7 @@ type Recorder struct {
 	enabled   bool
 	capturing bool
 	lastID    atomic.Int64
+	toFile atomic.Bool
 }
 
 // NewRecorder reads the preference, which then holds for the whole task.
@@ -47,6 +48,9 @@ func NewRecorder(ctx context.Context, tx store.Tx, task int64) (r *Recorder, err
 
 // Watch returns the database whose transactions Record needs.
 func (r *Recorder) Watch(db store.DB) store.DB { return numberingDB{db, r} }
+
+// ToFile reports whether the task has logged something under LOG TRANSACTIONS TO FILE.
+func (r *Recorder) ToFile() bool { return r.toFile.Load() }
 
 // Record calls write, which applies the set, and logs what it did.
 func (r *Recorder) Record(ctx context.Context, in store.Tx, mode job.Logging, set change.Set, write func() error) (err error) {
@@ -80,6 +84,9 @@ func (r *Recorder) Record(ctx context.Context, in store.Tx, mode job.Logging, se
 		return err
 	}
 	summary.Task = r.task
+	if summary.ToFile {
+		r.toFile.Store(true)
+	}
 	tx.pending.add(pending{logged: []Summary{summary}})
 	return nil
 }

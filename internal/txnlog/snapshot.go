@@ -107,7 +107,7 @@ func (s *Snapshot) changesOf(e *Entry, each func(*Change) error) error {
 	spread := func(whole, row value.Row) value.Row {
 		if row != nil && whole == nil {
 			whole = slices.Repeat(value.Row{value.Unset}, len(table.Columns))
-			for _, link := range withLinks(table.ID) {
+			for _, link := range LinkColumns(table) {
 				whole[link.Index] = link.Default
 			}
 		}

@@ -1,0 +1,143 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"eim/internal/change"
+	"eim/internal/model"
+	"eim/internal/store"
+	"eim/internal/store/connect"
+	"eim/internal/txnlog"
+	"eim/internal/value"
+)
+
+// Sync brings a copy up to date, in one transaction.
+func (s *Source) Sync(ctx context.Context, name string) (Result, error) {
+	return s.update(ctx, name, func(n *node, r *replica, box outbox, to sink) error {
+		// The copy is held before the snapshot is taken, so no other sync can be ahead of it.
+		err := txnlog.View(ctx, s.DB, s.Model, func(snapshot *txnlog.Snapshot) error {
+			if n.Organization == "" {
+				_, err := box.route(ctx, snapshot, n, r.state.Position)
+				return err
+			}
+			l, err := newLimiter(snapshot, n, r, to)
+			if err != nil {
+				return err
+			}
+			after := r.state.Position
+			r.state.Position = snapshot.Head
+			return changed(ctx, snapshot, after, func(t *model.Table, ids keys) error { return l.follow(ctx, t, ids) })
+		})
+		if err != nil {
+			return err
+		}
+		paths, _, err := box.waiting(r.state.Position)
+		for _, path := range paths {
+			if err := r.apply(s.Model, path, to); err != nil {
+				return fmt.Errorf("%w; if you remove the file, the next sync writes it again", err)
+			}
+		}
+		return err
+	})
+}
+
+// Apply gives a copy one file from its outbox. One that it has had changes nothing.
+func (s *Source) Apply(ctx context.Context, name, path string) (Result, error) {
+	return s.update(ctx, name, func(_ *node, r *replica, _ outbox, to sink) error { return r.apply(s.Model, path, to) })
+}
+
+// update runs work on a copy that has been extracted, and then tells the log how far it is.
+func (s *Source) update(ctx context.Context, name string, work func(*node, *replica, outbox, sink) error) (result Result, err error) {
+	n, err := s.node(ctx, name)
+	if err != nil {
+		return result, err
+	}
+	defer func() {
+		if errors.Is(err, txnlog.ErrNeedsBulk) {
+			err = fmt.Errorf("the copy %s %w; run `eim remote extract %[1]s`", n.Name, err)
+		} else if err != nil {
+			err = fmt.Errorf("the copy %s: %w", n.Name, err)
+		}
+	}()
+	var box outbox
+	err = store.In(ctx, s.DB, store.Snapshot, func(tx store.Tx) (err error) {
+		if _, err = s.cursor(ctx, tx, n); err == nil {
+			box, err = s.outbox(ctx, tx, n)
+		}
+		return err
+	})
+	if err != nil {
+		return result, err
+	}
+	db, err := connect.Open(ctx, n.Location, connect.Options{Schema: n.Schema})
+	if errors.Is(err, store.ErrNoTable) {
+		return result, fmt.Errorf("%w: there is no database at %s", txnlog.ErrNeedsBulk, n.Location)
+	} else if err != nil {
+		return result, err
+	}
+	defer db.Close()
+	result.Name = n.Name
+	err = inReplica(ctx, db, func(r *replica) error {
+		if r.state == nil || r.state.Extract != n.Extract {
+			return fmt.Errorf("%w: %s does not hold its last extract", txnlog.ErrNeedsBulk, n.Location)
+		}
+		err := work(n, r, box, result.counting(r.sink(ctx)))
+		result.Position = r.state.Position
+		return err
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	if err := store.In(ctx, s.DB, store.Write, func(tx store.Tx) error { return n.reader().Advance(ctx, tx, result.Position) }); err != nil {
+		return result, err
+	}
+	return result, box.clear(result.Position)
+}
+
+func (r *replica) apply(m *model.Model, path string, to sink) error {
+	file, err := txnlog.OpenFile(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	switch at := r.state.Position; {
+	case file.Extract != r.state.Extract:
+		return fmt.Errorf("%s was not written for this copy, or is older than its last extract", path)
+	case file.Through <= at:
+		return nil
+	case file.After > at:
+		return fmt.Errorf("%s follows position %d, and the copy is only at %d", path, file.After, at)
+	}
+	r.state.Position = file.Through
+	return file.Each(func(_ txnlog.Summary, entries []txnlog.Entry) error {
+		for _, e := range entries {
+			if err := replay(m, &e, to); err != nil {
+				return fmt.Errorf("cannot apply %s: %w", path, err)
+			}
+		}
+		return nil
+	})
+}
+
+func replay(m *model.Model, e *txnlog.Entry, to sink) error {
+	columns, err := e.Resolve(m)
+	if err != nil {
+		return err
+	}
+	t := columns[0].Table
+	if !slices.Equal(columns, map[txnlog.Code][]*model.Column{txnlog.Replace: change.IDFirst(t), txnlog.DeleteSet: t.ID}[e.Code]) {
+		return value.ErrDamaged
+	}
+	var rows []value.Row
+	err = e.Each(func(before, after value.Row) error {
+		rows = append(rows, slices.Concat(before, after))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return to(e.Code, columns, rows)
+}
