@@ -13,6 +13,7 @@ import (
 	"eim/internal/serverdb"
 	"eim/internal/store"
 	"eim/internal/store/connect"
+	"eim/internal/txnlog"
 )
 
 // AdoptRequest says where the model of an existing database goes.
@@ -88,7 +89,7 @@ func Leave(ctx context.Context, location string, o Options, confirm func(tables 
 	if err != nil || len(tables) == 0 {
 		return LeaveReport{Dropped: []string{}}, err
 	}
-	if tables, err = schema.Remove(ctx, s); err == nil && s.Dialect().Product() == store.SQLite {
+	if tables, err = schema.Remove(ctx, s, txnlog.DropCapture); err == nil && s.Dialect().Product() == store.SQLite {
 		err = os.RemoveAll(serverdb.Folder(location))
 	}
 	return LeaveReport{Dropped: tables}, err

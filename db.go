@@ -20,6 +20,9 @@ var ErrNotInitialised = schema.ErrNotInitialised
 type Options struct {
 	// Schema picks a PostgreSQL schema.
 	Schema string
+	// Docking is the folder for DX files. It defaults to $EIM_DOCKING, or else to one beside a
+	// SQLite file, or to eim-docking.
+	Docking string
 }
 
 // DB is an open database with its model. It is safe for concurrent use.

@@ -7,6 +7,7 @@ import (
 	"eim/internal/batch"
 	"eim/internal/feed"
 	"eim/internal/model"
+	"eim/internal/remote"
 	"eim/internal/schema"
 	"eim/internal/store/connect"
 	"eim/internal/task"
@@ -17,6 +18,7 @@ func ownTables() []*model.Table {
 	return slices.Concat(
 		task.Tables(),
 		batch.Tables,
+		remote.Tables(),
 		feed.Tables(),
 	)
 }

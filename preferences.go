@@ -11,6 +11,7 @@ import (
 	"eim/internal/store"
 	"eim/internal/suggest"
 	"eim/internal/task"
+	"eim/internal/txnlog"
 	"eim/internal/value"
 )
 
@@ -32,6 +33,8 @@ var preferences = []Preference{
 		Description: "What task logs hold: 0 fatal, 1 errors, 2 warnings, 3 summaries, 4 rows and timings, 5 all"},
 	{Name: task.RetentionSetting, Default: strconv.Itoa(task.DefaultRetention),
 		Description: "The days for which a task can be undone; its journal is then purged"},
+	{Name: txnlog.Preference, Default: "false", Choices: []string{"true", "false"},
+		Description: "Whether tasks log their changes, for feeds and remote copies"},
 }
 
 func findPreference(name string) (Preference, error) {

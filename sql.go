@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"eim/internal/store"
+	"eim/internal/txnlog"
 	"eim/internal/value"
 )
 
@@ -27,8 +28,8 @@ func (db *DB) SQL(ctx context.Context, r SQLRequest) (rows int64, err error) {
 	if strings.TrimSpace(r.Statement) == "" {
 		return 0, badOption("the statement is empty")
 	}
-	in := db.write
-	if queryPattern.MatchString(r.Statement) {
+	in, isQuery := db.write, queryPattern.MatchString(r.Statement)
+	if isQuery {
 		in = db.read
 	}
 	var cells []*string
@@ -47,7 +48,10 @@ func (db *DB) SQL(ctx context.Context, r SQLRequest) (rows int64, err error) {
 			}
 			return r.Row(cells)
 		})
-		return err
+		if err != nil || isQuery {
+			return err
+		}
+		return txnlog.NoteStatement(ctx, tx, db.model, r.Statement)
 	})
 	return rows, err
 }

@@ -148,6 +148,7 @@ func (db *DB) runTask(ctx context.Context, o TaskOptions, works ...*work) (*Repo
 		spec.Reach = spec.Reach.Add(w.reach)
 		spec.Log.TraceFlags |= w.traceFlags
 	}
+	spec.Docking = db.docking()
 	spec.Command = strings.Join(commands, "; ")
 	spec.ResumeKey = digest(keys, o.NoUndo, o.ResumeKey)
 	return task.Run(ctx, db.store, db.model, spec, func(ctx context.Context, t *task.Task) error {

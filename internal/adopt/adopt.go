@@ -109,7 +109,7 @@ func readTables(ctx context.Context, tx store.Tx) ([]*table, error) {
 	var tables []*table
 	byName := map[store.TableName]*table{}
 	for _, d := range definitions {
-		if !isOwn(d, own) {
+		if !isOwn(d, append(own, store.CapturePrefix)) {
 			byName[d.TableName] = newTable(d)
 			tables = append(tables, byName[d.TableName])
 		}

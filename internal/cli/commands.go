@@ -53,6 +53,9 @@ func (a *app) commands() []*cobra.Command {
 		a.prefCommand(),
 		a.leaveCommand(),
 
+		a.txnCommand(),
+		a.remoteCommand(),
+
 		a.feedCommand(),
 		a.serveCommand(),
 		a.workerCommand(),

@@ -130,11 +130,7 @@ func (u *upgrade) readModels(ctx context.Context, user []model.Source) error {
 // filesFor returns the user's files, or else those stored, after the built-in ones they need.
 func filesFor(user []model.Source, stored []storedFile) ([]storedFile, error) {
 	if len(user) == 0 {
-		for _, f := range stored {
-			if f.User {
-				user = append(user, model.Source{Name: f.Name, Text: f.Text})
-			}
-		}
+		user = userFiles(stored)
 	}
 	sources, err := model.Sources(user...)
 	files := make([]storedFile, len(sources))

@@ -53,11 +53,17 @@ func removable(ctx context.Context, tx store.Tx) ([]createdTable, error) {
 }
 
 // Remove drops every table that eim added beside an application's, and returns their names.
-func Remove(ctx context.Context, db store.DB) (dropped []string, err error) {
+// What depends on those tables goes first, in the same transaction.
+func Remove(ctx context.Context, db store.DB, first ...func(context.Context, store.Tx) (bool, error)) (dropped []string, err error) {
 	err = exclusively(ctx, db, func(tx store.Tx) error {
 		created, err := removable(ctx, tx)
 		if err != nil {
 			return err
+		}
+		for _, remove := range first {
+			if _, err := remove(ctx, tx); err != nil {
+				return err
+			}
 		}
 		for _, t := range created {
 			if _, err := tx.Exec(ctx, drop(tx, cmp.Or(t.Kind, "TABLE"), t.Name)); err != nil {

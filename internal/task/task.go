@@ -34,6 +34,8 @@ type Spec struct {
 	// NoUndo keeps no old values in the journal.
 	NoUndo bool
 	Log    LogOptions
+	// Docking, if set, takes the DX file of LOG TRANSACTIONS TO FILE.
+	Docking txnlog.Docking
 	// Events, if set, hears of progress. It is called from several goroutines.
 	Events func(Event)
 }
@@ -146,6 +148,7 @@ func Run(ctx context.Context, db store.DB, m *model.Model, spec Spec, work Work)
 	if failure == nil && !spec.DryRun && len(spec.Reach.Write) > 0 {
 		t.expireJournals(ctx)
 	}
+	t.writeDX(ctx)
 	report, err = t.finish(context.WithoutCancel(ctx), failure)
 	if failure != nil {
 		return report, failure

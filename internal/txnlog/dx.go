@@ -131,7 +131,9 @@ func OpenFile(path string) (*File, error) {
 
 var errDamaged = errors.New("it is damaged")
 
-func (f *File) refuse(err error) error { return fmt.Errorf("cannot read the DX file %s: %w", f.path, err) }
+func (f *File) refuse(err error) error {
+	return fmt.Errorf("cannot read the DX file %s: %w", f.path, err)
+}
 
 func (f *File) check(whole *io.SectionReader) error {
 	start := make([]byte, dxStart)

@@ -35,6 +35,14 @@ var operations = map[Code]change.Op{
 // Op is what the code does to a row.
 func (c Code) Op() change.Op { return operations[c] }
 
+// Verb spells the code for people.
+func (c Code) Verb() string {
+	if c == Replace {
+		return "replace"
+	}
+	return string(c.Op())
+}
+
 func (c Code) byRow() bool { return c == InsertRow || c == UpdateRow || c == DeleteRow }
 
 // Entry is one kind of change to rows of one table. Its Columns start with the table's id.
@@ -75,6 +83,31 @@ func (e *Entry) Each(each func(before, after value.Row) error) (err error) {
 		return value.ErrDamaged
 	}
 	return nil
+}
+
+// ID spells the id of one of the entry's rows.
+func (e *Entry) ID(before, after value.Row) value.Value {
+	if after == nil {
+		after = before
+	}
+	return value.Join(after[:e.IDs])
+}
+
+// Values names what one of the entry's rows, which may be nil, holds in the columns written.
+// NULL is nil.
+func (e *Entry) Values(row value.Row) map[string]*string {
+	if row == nil || e.Written == e.IDs {
+		return nil
+	}
+	values := make(map[string]*string, e.Written)
+	for i := e.IDs; i < e.Written; i++ {
+		if row[i] == value.Null {
+			values[e.Columns[i]] = nil
+		} else if row[i] != value.Unset {
+			values[e.Columns[i]] = new(row[i].String())
+		}
+	}
+	return values
 }
 
 // Resolve finds the entry's table and columns in a model.

@@ -23,7 +23,7 @@ type Recorder struct {
 	enabled   bool
 	capturing bool
 	lastID    atomic.Int64
-	toFile atomic.Bool
+	toFile    atomic.Bool
 }
 
 // NewRecorder reads the preference, which then holds for the whole task.
@@ -142,13 +142,12 @@ func entryRows(list []Entry) (rows []value.Row, err error) {
 			rows = append(rows, value.Row{value.Null, code, table, value.Null, value.Int(e.Count), value.Null})
 			continue
 		}
-		err := e.Each(func(before, after value.Row) error {
-			if after == nil {
-				rows = append(rows, value.Row{value.Null, code, table, value.Join(before[:e.IDs]), "1", value.Null})
-				return nil
+		err := e.Each(func(before, after value.Row) (err error) {
+			var data []byte
+			if values := e.Values(after); values != nil {
+				data, err = json.Marshal(values)
 			}
-			data, err := json.Marshal(e.Values(after))
-			rows = append(rows, value.Row{value.Null, code, table, value.Join(after[:e.IDs]), "1", value.Value(data)})
+			rows = append(rows, value.Row{value.Null, code, table, e.ID(before, after), "1", value.Value(data)})
 			return err
 		})
 		if err != nil {
@@ -156,17 +155,4 @@ func entryRows(list []Entry) (rows []value.Row, err error) {
 		}
 	}
 	return rows, nil
-}
-
-// Values names what one of the entry's rows holds in the columns written. NULL is nil.
-func (e *Entry) Values(row value.Row) map[string]*string {
-	values := make(map[string]*string, e.Written)
-	for i := e.IDs; i < e.Written; i++ {
-		if row[i] == value.Null {
-			values[e.Columns[i]] = nil
-		} else if row[i] != value.Unset {
-			values[e.Columns[i]] = new(row[i].String())
-		}
-	}
-	return values
 }

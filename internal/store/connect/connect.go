@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -35,16 +36,37 @@ var (
 
 // Open opens a PostgreSQL database by its URL, or a SQLite database by its path.
 func Open(ctx context.Context, location string, options Options) (store.DB, error) {
+	url, err := postgresURL(location)
+	switch {
+	case err != nil:
+		return nil, err
+	case url != "":
+		return postgres.Open(ctx, url, options.Schema)
+	default:
+		return sqlite.Open(ctx, location, options.Create)
+	}
+}
+
+// Absolute spells a location so that it means the same from any folder.
+func Absolute(location string) (string, error) {
+	if url, err := postgresURL(location); err != nil || url != "" {
+		return url, err
+	}
+	return filepath.Abs(location)
+}
+
+// postgresURL returns nothing for a path, and an error for what is neither that nor such a URL.
+func postgresURL(location string) (string, error) {
 	trimmed := strings.TrimSpace(location)
 	switch scheme, rest, isURL := strings.Cut(trimmed, "://"); {
 	case isURL && (strings.EqualFold(scheme, "postgres") || strings.EqualFold(scheme, "postgresql")):
-		return postgres.Open(ctx, "postgres://"+rest, options.Schema)
+		return "postgres://" + rest, nil
 	case trimmed == "":
-		return nil, errors.New("no database is named; " + advice)
+		return "", errors.New("no database is named; " + advice)
 	case isURL, urlPattern.MatchString(trimmed), keywordPattern.MatchString(trimmed), trimmed == ":memory:":
-		return nil, fmt.Errorf("cannot open %s; %s", Mask(trimmed), advice)
+		return "", fmt.Errorf("cannot open %s; %s", Mask(trimmed), advice)
 	default:
-		return sqlite.Open(ctx, location, options.Create)
+		return "", nil
 	}
 }
 
