@@ -27,7 +27,9 @@ table's records. Export each category in bulk once; from then on a sync sends wh
 		a.feedSwitchCommand("activate", "Let syncs send an engine's changes", "is active",
 			func(db *eim.DB, ctx context.Context, engine string) error { return db.SetFeedActive(ctx, engine, true) }),
 		a.feedSwitchCommand("deactivate", "Hold back an engine's changes; none is lost", "is inactive, and the log keeps its changes",
-			func(db *eim.DB, ctx context.Context, engine string) error { return db.SetFeedActive(ctx, engine, false) }),
+			func(db *eim.DB, ctx context.Context, engine string) error {
+				return db.SetFeedActive(ctx, engine, false)
+			}),
 		a.feedSwitchCommand("remove", "Forget an engine; its files stay", "is removed, and its files stay", (*eim.DB).RemoveFeed))
 	return cmd
 }

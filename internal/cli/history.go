@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"eim"
+	"eim/internal/queue"
 	"eim/internal/task"
 )
 
@@ -26,7 +28,11 @@ func (a *app) tasksCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(map[string][]eim.TaskEntry{"tasks": entries}, func(w io.Writer) { printTasks(w, entries) })
+			tasks, err := queue.Standing(ctx, db, entries...)
+			if err != nil {
+				return err
+			}
+			return a.print(map[string][]queue.Task{"tasks": tasks}, func(w io.Writer) { printTasks(w, tasks) })
 		}),
 	}
 	cmd.Flags().IntVar(&limit, "limit", 20, "list at most `N` tasks")
@@ -34,7 +40,7 @@ func (a *app) tasksCommand() *cobra.Command {
 	return cmd
 }
 
-func printTasks(w io.Writer, entries []eim.TaskEntry) {
+func printTasks(w io.Writer, entries []queue.Task) {
 	if len(entries) == 0 {
 		fmt.Fprintln(w, "There are no tasks.")
 		return
@@ -45,9 +51,21 @@ func printTasks(w io.Writer, entries []eim.TaskEntry) {
 		if e.UndoneBy != 0 {
 			state = fmt.Sprint("undone by ", e.UndoneBy)
 		}
-		rows = append(rows, []string{fmt.Sprint(e.Task), e.Started.Local().Format(time.DateTime), state, e.Command, statusLine(e.Statuses)})
+		rows = append(rows, []string{fmt.Sprint(e.Task), e.Started.Local().Format(time.DateTime), state, e.Command, cmp.Or(standing(e), statusLine(e.Statuses))})
 	}
 	printTable(w, []string{"Task", "Started", "State", "Command", "Rows"}, rows, 0)
+}
+
+// standing says how far a task of the queue has come, or what it waits for.
+func standing(t queue.Task) string {
+	switch p := t.Progress; {
+	case t.Notice != "" || p == nil:
+		return t.Notice
+	case p.Total == 0:
+		return p.Activity
+	default:
+		return fmt.Sprintf("%s: %s of %s", p.Activity, number(p.Done), number(p.Total))
+	}
 }
 
 func (a *app) showCommand() *cobra.Command {
@@ -66,9 +84,13 @@ func (a *app) showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.print(e, func(w io.Writer) {
+			tasks, err := queue.Standing(ctx, db, *e)
+			if err != nil {
+				return err
+			}
+			return a.print(tasks[0], func(w io.Writer) {
 				if !onlyLog {
-					printEntry(w, e)
+					printEntry(w, tasks[0])
 				}
 				fmt.Fprint(w, e.Log)
 			})
@@ -78,10 +100,13 @@ func (a *app) showCommand() *cobra.Command {
 	return cmd
 }
 
-func printEntry(w io.Writer, e *eim.TaskEntry) {
-	if e.State == task.Running {
+func printEntry(w io.Writer, e queue.Task) {
+	switch {
+	case e.State == task.Queued || e.Worker != "":
+		fmt.Fprintf(w, "Task %d: %s\nIt is %s: %s.\n", e.Task, oneLine(e.Command), e.State, oneLine(cmp.Or(standing(e), "waiting for its turn")))
+	case e.State == task.Running:
 		fmt.Fprintf(w, "Task %d: %s\nIt is running, or was killed.\n", e.Task, oneLine(e.Command))
-	} else {
+	default:
 		printReport(w, &e.Report)
 	}
 	fmt.Fprintf(w, "\nStarted %s by %s.\n", e.Started.Local().Format(time.DateTime), oneLine(e.User))

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"eim"
+	"eim/internal/queue"
 )
 
 func (a *app) undoCommand() *cobra.Command {
@@ -83,6 +84,9 @@ rows that one-step commands left in interface tables.`,
 			r.Events = progress.event
 			purged, err := db.Purge(ctx, r)
 			progress.stop()
+			if err == nil && r.Erase && !r.DryRun {
+				err = queue.Erase(ctx, db, purged.ErasedTasks)
+			}
 			if err != nil {
 				return err
 			}

@@ -27,6 +27,10 @@ type entry struct {
 	Keep    time.Duration   `json:"keep"`
 	Outputs map[Output]File `json:"outputs,omitempty"`
 
+	// FeedRun and FeedBatches let a later turn go on with a bulk load that is planned.
+	FeedRun     int64 `json:"feed_run,omitempty"`
+	FeedBatches int   `json:"feed_batches,omitempty"`
+
 	Turn int `json:"turn"`
 	// Worker is empty until a worker has claimed this turn.
 	Worker      string   `json:"worker,omitempty"`

@@ -127,38 +127,3 @@ func missingFile(id string, err error) error {
 	}
 	return err
 }
-
-// cleanUp removes what has expired, but no upload that a task still waits to read.
-func (q *Queue) cleanUp(ctx context.Context) error {
-	expired, err := q.files.Expired(ctx)
-	if err != nil {
-		return err
-	}
-	open, err := q.entries.Lasting(ctx)
-	if err != nil {
-		return err
-	}
-	awaited := map[string]bool{}
-	for _, e := range open {
-		for id := range e.Inputs {
-			awaited[id] = true
-		}
-	}
-	for _, f := range expired {
-		if !awaited[f.ID] {
-			err = errors.Join(err, q.remove(ctx, f))
-		}
-	}
-	return errors.Join(err, q.entries.Prune(ctx), q.workers.Prune(ctx))
-}
-
-func (q *Queue) remove(ctx context.Context, f storedFile) error {
-	folder, err := storage.OpenFolder(f.Folder)
-	if err == nil {
-		err = folder.Delete(ctx, f.key())
-	}
-	if err != nil {
-		return err
-	}
-	return q.files.Delete(ctx, f.ID)
-}

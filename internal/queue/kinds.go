@@ -5,17 +5,30 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"eim"
 	"eim/internal/model"
+	"eim/internal/task"
 )
 
 const condition = "a condition in SQL"
 
-// oneTask does a request, as it is by then.
-func oneTask[R eim.Request](r *R) func(context.Context, *eim.DB, eim.TaskOptions) (*eim.Report, error) {
-	return func(ctx context.Context, db *eim.DB, o eim.TaskOptions) (*eim.Report, error) {
-		return db.Do(ctx, o, *r)
+// oneTask does a request, as it is by then, as the task that has the queue's number.
+func oneTask[R eim.Request](request *R) doer {
+	return func(ctx context.Context, r *run) (*eim.Report, error) {
+		return r.current.Do(task.WithTicket(ctx, &task.Ticket{ID: r.entry.Task, Keep: r.keep}), r.taskOptions(), *request)
+	}
+}
+
+// reporting does work that is not one task of the engine. It must be safe to repeat, and fill
+// in the report that the queue records for it.
+func reporting(work func(context.Context, *run, *eim.Report) error) doer {
+	return func(ctx context.Context, r *run) (*eim.Report, error) {
+		report := &eim.Report{Started: time.Now().UTC(), Statuses: map[eim.Status]int{}}
+		err := work(ctx, r, report)
+		report.Seconds = time.Since(report.Started).Seconds()
+		return report, err
 	}
 }
 
@@ -92,4 +105,11 @@ func planUndo(r *eim.UndoRequest) *plan {
 			return err
 		},
 	}
+}
+
+func planProcessor() *plan {
+	return &plan{command: "txn process", noDryRun: true, do: reporting(func(ctx context.Context, r *run, _ *eim.Report) error {
+		_, err := r.current.ProcessLog(ctx)
+		return err
+	})}
 }

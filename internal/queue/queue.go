@@ -60,11 +60,22 @@ type Queue struct {
 	client  riverClient
 	options Options
 	log     *slog.Logger
+	records
+}
 
+// records are what the queue keeps in the shared state.
+type records struct {
 	entries   serverdb.Collection[entry]
 	workers   serverdb.Collection[Worker]
 	files     serverdb.Collection[storedFile]
 	schedules serverdb.Collection[recurrence]
+}
+
+func recordsOf(shared *serverdb.DB) records {
+	return records{
+		serverdb.Of[entry](shared, "task"), serverdb.Of[Worker](shared, "worker"),
+		serverdb.Of[storedFile](shared, "file"), serverdb.Of[recurrence](shared, "schedule"),
+	}
 }
 
 // Open opens db's queue, and creates its tables the first time.
@@ -77,8 +88,7 @@ func Open(ctx context.Context, db *eim.DB, options Options) (*Queue, error) {
 	options.Keep = cmp.Or(options.Keep, DefaultKeep)
 	q := &Queue{
 		eim: db, db: backend.Store, shared: shared, options: options, log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)),
-		entries: serverdb.Of[entry](shared, "task"), workers: serverdb.Of[Worker](shared, "worker"),
-		files: serverdb.Of[storedFile](shared, "file"), schedules: serverdb.Of[recurrence](shared, "schedule"),
+		records: recordsOf(shared),
 	}
 	if err := q.open(ctx, backend); err != nil {
 		return nil, errors.Join(err, q.Close())

@@ -46,11 +46,15 @@ func (r *rescuer) sweep(ctx context.Context) error {
 		switch job := jobs[e.turn()]; {
 		case job == nil && !before[e.turn()]:
 			r.jobless[e.turn()] = true
-		case job == nil || job.State == rivertype.JobStateRunning && !lists(workers, job.AttemptedBy[len(job.AttemptedBy)-1]):
+		case job == nil || abandoned(job, workers):
 			err = errors.Join(err, r.rescue(ctx, e, job))
 		}
 	}
 	return err
+}
+
+func abandoned(job *rivertype.JobRow, workers []Worker) bool {
+	return job.State == rivertype.JobStateRunning && !lists(workers, job.AttemptedBy[len(job.AttemptedBy)-1])
 }
 
 func lists(workers []Worker, id string) bool {

@@ -25,6 +25,7 @@ import (
 type riverClient interface {
 	Insert(context.Context, river.JobArgs, *river.InsertOpts) (*rivertype.JobInsertResult, error)
 	JobCancel(context.Context, int64) (*rivertype.JobRow, error)
+	JobGet(context.Context, int64) (*rivertype.JobRow, error)
 	JobList(context.Context, *river.JobListParams) (*river.JobListResult, error)
 	Start(context.Context) error
 	Stopped() <-chan struct{}
@@ -94,6 +95,8 @@ type turn struct {
 }
 
 func (turn) Kind() string { return "eim_task" }
+
+const choreQueue = "eim_chores"
 
 // cleanUp is the job that removes what has expired.
 type cleanUp struct{}

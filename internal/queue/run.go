@@ -21,6 +21,8 @@ const beat = 400 * time.Millisecond
 type run struct {
 	*worker
 	entry
+	// current is the database with the model that it held when the turn began.
+	current *eim.DB
 	outputs map[Output]*newFile
 
 	mu     sync.Mutex
@@ -50,7 +52,7 @@ func (w *worker) take(ctx context.Context, t turn) error {
 		_, err := w.edit(ctx, t, func(e *entry) { e.Worker = "" })
 		w.complain(ctx, "put the task back", err)
 		return river.JobSnooze(0)
-	case report != nil && report.State == task.Finished && failure != nil:
+	case report != nil && report.State == task.Finished && !report.DryRun && failure != nil:
 		// The work is done, and only its report could not be saved.
 		return failure
 	}
@@ -123,12 +125,11 @@ func (r *run) do(ctx context.Context) (report *eim.Report, err error) {
 	if t, err := r.eim.Task(ctx, r.entry.Task); err != nil || t.State.Over() {
 		return nil, err
 	}
-	db, err := r.DB(ctx)
-	if err != nil {
+	if r.current, err = r.DB(ctx); err != nil {
 		return nil, err
 	}
 	work := r.entry.Work.clone()
-	p, err := work.plan(db.Model())
+	p, err := work.plan(r.current.Model())
 	if err != nil {
 		return nil, err
 	}
@@ -138,15 +139,18 @@ func (r *run) do(ctx context.Context) (report *eim.Report, err error) {
 	if err := errors.Join(err, r.createOutputs(ctx, p)); err != nil {
 		return nil, err
 	}
-	options := work.TaskOptions
-	options.User, options.Events = r.User, r.hear
-	ticket := &task.Ticket{ID: r.entry.Task, Keep: r.keep}
-	report, err = p.do(task.WithTicket(ctx, ticket), db, options)
+	report, err = p.do(ctx, r)
 	// A dry run takes no ticket.
 	if ctx.Err() == nil && report != nil {
 		err = errors.Join(err, r.keep(ctx, err))
 	}
 	return report, err
+}
+
+func (r *run) taskOptions() eim.TaskOptions {
+	options := r.entry.Work.TaskOptions
+	options.User, options.Events = r.User, r.hear
+	return options
 }
 
 // createOutputs starts the files that stay with the task.

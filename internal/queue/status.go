@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"eim"
+	"eim/internal/serverdb"
 	"eim/internal/task"
 )
 
@@ -44,7 +46,7 @@ func (q *Queue) Task(ctx context.Context, id int64) (Task, error) {
 	if err != nil {
 		return Task{}, err
 	}
-	tasks, err := q.Complete(ctx, []eim.TaskEntry{*recorded})
+	tasks, err := q.complete(ctx, []eim.TaskEntry{*recorded})
 	if err != nil {
 		return Task{}, err
 	}
@@ -57,16 +59,33 @@ func (q *Queue) Tasks(ctx context.Context, limit int, before int64) ([]Task, err
 	if err != nil {
 		return nil, err
 	}
-	return q.Complete(ctx, recorded)
+	return q.complete(ctx, recorded)
 }
 
-// Complete adds what the queue knows to tasks of the history.
-func (q *Queue) Complete(ctx context.Context, recorded []eim.TaskEntry) ([]Task, error) {
+// Standing adds what the queue knows to those tasks of the history that are not over. It
+// creates no queue where there is none.
+func Standing(ctx context.Context, db *eim.DB, recorded ...eim.TaskEntry) ([]Task, error) {
+	tasks := make([]Task, len(recorded))
+	for i, r := range recorded {
+		tasks[i].TaskEntry = r
+	}
+	if !slices.ContainsFunc(recorded, func(r eim.TaskEntry) bool { return !r.State.Over() }) {
+		return tasks, nil
+	}
+	shared, err := serverdb.Find(ctx, db.Backend().Store, db.Backend().Location)
+	if shared == nil {
+		return tasks, err
+	}
+	defer shared.Close()
+	return recordsOf(shared).complete(ctx, recorded)
+}
+
+func (all records) complete(ctx context.Context, recorded []eim.TaskEntry) ([]Task, error) {
 	keys := make([]string, len(recorded))
 	for i, r := range recorded {
 		keys[i] = key(r.Task)
 	}
-	found, err := q.entries.Some(ctx, keys)
+	found, err := all.entries.Some(ctx, keys)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +93,7 @@ func (q *Queue) Complete(ctx context.Context, recorded []eim.TaskEntry) ([]Task,
 	for _, e := range found {
 		entries[e.Task] = &e
 	}
-	workers, err := q.Workers(ctx)
+	workers, err := all.workers.List(ctx)
 	tasks := make([]Task, len(recorded))
 	for i, r := range recorded {
 		if tasks[i].TaskEntry = r; r.Statuses == nil {

@@ -26,6 +26,9 @@ type Work struct {
 	Merge  *eim.MergeRequest  `json:"merge,omitempty"`
 	Run    *eim.RunRequest    `json:"run,omitempty"`
 	Undo   *eim.UndoRequest   `json:"undo,omitempty"`
+	Feed   *FeedRequest       `json:"feed,omitempty"`
+	// ProcessLog makes one pass of the transaction processor.
+	ProcessLog bool `json:"process_log,omitempty"`
 	eim.TaskOptions
 }
 
@@ -41,10 +44,12 @@ type plan struct {
 	inspect func(ctx context.Context, db *eim.DB, user string) error
 	// processes are those of an IFB job, once it has been inspected.
 	processes []*job.Process
-	// do does the work. The first task that it starts takes the queue's number. Work that is
-	// not one task must drop that ticket, and the queue then records the report for it.
-	do func(context.Context, *eim.DB, eim.TaskOptions) (*eim.Report, error)
+	noDryRun  bool
+	do        doer
 }
+
+// doer does the work of a run. It comes from oneTask or reporting.
+type doer func(context.Context, *run) (*eim.Report, error)
 
 type input struct {
 	name   *string
@@ -81,6 +86,8 @@ func (w *Work) plan(m *eim.Model) (*plan, error) {
 		{"merge", w.Merge != nil, func() (*plan, error) { return planMerge(m, w.Merge) }},
 		{"run", w.Run != nil, func() (*plan, error) { return planRun(w.Run), nil }},
 		{"undo", w.Undo != nil, func() (*plan, error) { return planUndo(w.Undo), nil }},
+		{"feed", w.Feed != nil, func() (*plan, error) { return planFeed(w.Feed) }},
+		{"process_log", w.ProcessLog, func() (*plan, error) { return planProcessor(), nil }},
 	}
 	var names []string
 	var given []func() (*plan, error)
@@ -95,6 +102,9 @@ func (w *Work) plan(m *eim.Model) (*plan, error) {
 	p, err := given[0]()
 	if err != nil {
 		return nil, &eim.OptionError{Err: err}
+	}
+	if w.DryRun && p.noDryRun {
+		return nil, invalidf("%s has no dry run", p.command)
 	}
 	return p, nil
 }

@@ -109,12 +109,15 @@ func (w *worker) newClient() (riverClient, error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[turn]) error { return w.take(ctx, job.Args) }))
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[cleanUp]) error { return w.cleanUp(ctx) }))
+	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[feedBatch]) error { return w.exportBatch(ctx, job.Args) }))
 	hourly := river.NewPeriodicJob(river.PeriodicInterval(time.Hour), func() (river.JobArgs, *river.InsertOpts) {
-		return cleanUp{}, &river.InsertOpts{Queue: "eim_chores", MaxAttempts: 1}
+		return cleanUp{}, &river.InsertOpts{Queue: choreQueue, MaxAttempts: 1}
 	}, &river.PeriodicJobOpts{RunOnStart: true})
 	return w.pool.client(river.Config{
 		ID: w.ID, Workers: workers, PeriodicJobs: []*river.PeriodicJob{hourly},
-		Queues:     map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: w.options.Tasks}, "eim_chores": {MaxWorkers: 1}},
+		Queues: map[string]river.QueueConfig{
+			river.QueueDefault: {MaxWorkers: w.options.Tasks}, batchQueue: {MaxWorkers: w.options.Tasks}, choreQueue: {MaxWorkers: 1},
+		},
 		JobTimeout: -1, SoftStopTimeout: w.options.Grace, FetchCooldown: 10 * time.Millisecond,
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"path"
+	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -30,14 +32,27 @@ func (s *Server) addAPI() {
 	// Huma's page of documentation would load its script from another site.
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = apiRoot+"/openapi", "", "", nil
 	config.RejectUnknownQueryParameters = true
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 	a := &api{Server: s}
 	a.huma = huma.NewAPI(config, a)
 	a.addTasks()
 	a.addSchedules()
+	a.addFeeds()
 	a.addModel()
 	a.addTokens()
+}
+
+// schemaName tells a feed's files, runs and batches from others.
+func schemaName(t reflect.Type, hint string) string {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if path.Base(t.PkgPath()) == "feed" {
+		return "Feed" + t.Name()
+	}
+	return huma.DefaultSchemaNamer(t, hint)
 }
 
 // Handle puts each of huma's operations behind the server's guard.
@@ -50,10 +65,10 @@ func (a *api) Handle(op *huma.Operation, handler func(huma.Context)) {
 
 // operation describes a route, such as "GET /tasks", for the OpenAPI document.
 func operation(id, route string, role auth.Role, summary string) huma.Operation {
-	method, path, _ := strings.Cut(route, " ")
+	method, address, _ := strings.Cut(route, " ")
 	return huma.Operation{
-		OperationID: id, Method: method, Path: apiRoot + path, Summary: summary,
-		Description: "Takes the " + string(role) + " role.", Tags: []string{strings.Split(path, "/")[1]},
+		OperationID: id, Method: method, Path: apiRoot + address, Summary: summary,
+		Description: "Takes the " + string(role) + " role.", Tags: []string{strings.Split(address, "/")[1]},
 		Metadata: map[string]any{"role": role}, MaxBodyBytes: largestRequest, BodyReadTimeout: -1,
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"eim"
 	"eim/internal/auth"
@@ -96,4 +97,52 @@ func TestServesWhileSQLiteIsBusy(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.call(auth.Viewer, "GET /tasks/1?wait=120", "", http.StatusOK, `"state":"finished"`)
+}
+
+func TestMergeAndDelete(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, location string) {
+		s := newSite(t, location)
+		s.startWorker()
+		onFile := func(verb, content string) string {
+			return fmt.Sprintf(`{%q: {"table": "accounts", "file": %q}}`, verb, s.upload("rows.csv", content))
+		}
+		s.run(auth.Operator, onFile("import", "NAME\nAcme\nAcme Inc\nBolt\nCrest\n"), `"IMPORTED":4`)
+		s.run(auth.Operator, onFile("merge", "ROW_ID,IF_ROW_MERGE_ID,NAME\n1,,Acme\n2,1,Acme Inc\n"), `"MERGED":1`)
+		s.run(auth.Operator, onFile("delete", "NAME\nBolt\nNobody\n"), `"DELETED":1`, `"NO_SUCH_RECORD":1`)
+		s.run(auth.Admin, `{"delete": {"table": "accounts", "where": "NAME = 'Crest'"}}`, `"DELETED":1`)
+		s.wantAccounts("Acme")
+	})
+}
+
+func TestFeeds(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, location string) {
+		t.Chdir(t.TempDir())
+		s, folder := newSite(t, location), t.TempDir()
+		s.startWorker()
+		must(s.db.SetPreference(t.Context(), "transaction-logging", "true"))
+		load := func(content string) {
+			s.run(auth.Operator, fmt.Sprintf(`{"import": {"table": "accounts", "file": %q}}`, s.upload("a.csv", content)), `"state":"finished"`)
+		}
+		load("NAME\nA\nB\nC\nD\nE\n")
+		s.call(auth.Admin, "PUT /feeds", fmt.Sprintf(`{"engines": [{"name": "lake", "url": %q, "batch_size": 2,
+			"categories": [{"name": "accounts", "table": "accounts"}]}]}`, folder), http.StatusOK)
+		s.call(auth.Operator, "POST /feeds/lake/bulk?wait=120", "", http.StatusAccepted, `"state":"finished"`, `"EXPORTED":5`)
+		if runs := must(s.db.Feeds(t.Context(), "lake"))[0].Runs; len(runs) != 1 || len(runs[0].Files) != 3 {
+			t.Errorf("the runs are %+v, want one of three files", runs)
+		}
+
+		load("NAME\nF\n")
+		s.call(auth.Operator, "PUT /feeds/lake/active", "false", http.StatusNoContent)
+		s.call(auth.Viewer, "GET /feeds", "", http.StatusOK, `"active":false`)
+		s.call(auth.Operator, "PUT /feeds/lake/active", "true", http.StatusNoContent)
+		s.call(auth.Admin, "PUT /schedules/sync", `{"when": "@every 1s", "work": {"feed": {"action": "sync"}}}`, http.StatusOK)
+		for len(must(s.Queue.Tasks(t.Context(), 10, 0))) < 4 {
+			time.Sleep(50 * time.Millisecond)
+		}
+		s.call(auth.Admin, "DELETE /schedules/sync", "", http.StatusNoContent)
+		s.call(auth.Viewer, "GET /tasks/4?wait=120", "", http.StatusOK, `"command":"feed sync"`, `"EXPORTED":1`, `"user":"the admin"`)
+		s.run(auth.Operator, `{"process_log": true}`, `"state":"finished"`)
+		s.call(auth.Operator, "POST /feeds/pond/sync", "", http.StatusUnprocessableEntity, "pond")
+		s.call(auth.Operator, "POST /tasks", `{"feed": {"action": "sync"}, "dry_run": true}`, http.StatusUnprocessableEntity, "no dry run")
+	})
 }

@@ -102,6 +102,7 @@ func TestOnlyAnAdminSuppliesSQLAndPaths(t *testing.T) {
 		fmt.Sprintf(`{"import": {"table": "accounts", "file": %q, "attachment_directory": %q}}`, file, folder),
 		fmt.Sprintf(`{"import": {"table": "EIM_ACCNT_DTL", "file": %q}}`, file),
 		`{"export": {"table": "accounts", "where": "NAME = 'a'"}}`,
+		`{"delete": {"table": "accounts", "where": "1 = 1"}}`,
 		fmt.Sprintf(`{"export": {"table": "accounts", "output": %q}}`, folder+"/out.csv"),
 		job(accounts + "FILTER QUERY = (NAME = 'a')"),
 		job(accounts+"FILTER QUERY = ($f)", `"f=NAME = 'a'"`),

@@ -6,6 +6,7 @@ package serverdb
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -42,8 +43,8 @@ type DB struct {
 
 // Folder is where the shared state of the SQLite database at path is kept.
 func Folder(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		path = real
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
 	}
 	return path + "-server"
 }
@@ -51,40 +52,61 @@ func Folder(path string) string {
 // Open opens the state that goes with main, which is open at location, and creates it the
 // first time.
 func Open(ctx context.Context, main store.DB, location string) (*DB, error) {
+	d, err := locate(ctx, main, location)
+	if err == nil && d.Path != "" {
+		if err := os.MkdirAll(filepath.Dir(d.Path), 0o700); err != nil {
+			return nil, fmt.Errorf("cannot make the server's folder: %w", err)
+		}
+		d.db, err = sqlite.Open(ctx, d.Path, true)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := d.Extend(ctx, []schema.Object{{Kind: "TABLE", Name: records.Name}}, func() error { return d.create(ctx) }); err != nil {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+// Find is Open for a reader. It returns nil where no server, worker or token has ever been.
+func Find(ctx context.Context, main store.DB, location string) (*DB, error) {
+	d, err := locate(ctx, main, location)
+	if err == nil && d.Path != "" {
+		if d.db, err = sqlite.Open(ctx, d.Path, false); errors.Is(err, store.ErrNoTable) {
+			return nil, nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if found, err := d.exists(ctx); !found {
+		return nil, errors.Join(err, d.Close())
+	}
+	return d, nil
+}
+
+// locate names a second database after the first one's ids, so that a new database at an
+// old path inherits no tokens and no queue.
+func locate(ctx context.Context, main store.DB, location string) (*DB, error) {
 	d := &DB{main: main, db: main}
 	err := store.In(ctx, main, store.Snapshot, func(tx store.Tx) error {
 		prefix, err := schema.Get(ctx, tx, schema.IDPrefix)
 		d.Name = strings.ToLower(string(prefix))
 		return err
 	})
-	if err != nil {
-		return nil, err
+	if err == nil && main.Dialect().Product() == store.SQLite {
+		d.Path, err = filepath.Abs(filepath.Join(Folder(location), d.Name+".db"))
 	}
-	if main.Dialect().Product() == store.SQLite {
-		if err := d.openSecond(ctx, location); err != nil {
-			return nil, err
-		}
-	}
-	if err := d.Extend(ctx, []schema.Object{{Kind: "TABLE", Name: records.Name}}, func() error { return d.create(ctx) }); err != nil {
-		d.Close()
-		return nil, err
-	}
-	return d, nil
+	return d, err
 }
 
-// openSecond names the file after the database, so that a new database at an old path
-// inherits no tokens and no queue.
-func (d *DB) openSecond(ctx context.Context, location string) error {
-	folder, err := filepath.Abs(Folder(location))
-	if err == nil {
-		err = os.MkdirAll(folder, 0o700)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot make the server's folder: %w", err)
-	}
-	d.Path = filepath.Join(folder, d.Name+".db")
-	d.db, err = sqlite.Open(ctx, d.Path, true)
-	return err
+func (d *DB) exists(ctx context.Context) (found bool, err error) {
+	err = store.In(ctx, d.db, store.Snapshot, func(tx store.Tx) error {
+		tables, err := tx.Tables(ctx, []*model.Table{records})
+		found = len(tables) > 0
+		return err
+	})
+	return found, err
 }
 
 // Extend calls create to add or upgrade objects, while no other process does.
@@ -101,10 +123,10 @@ func (d *DB) Extend(ctx context.Context, objects []schema.Object, create func() 
 }
 
 func (d *DB) create(ctx context.Context) error {
+	if found, err := d.exists(ctx); err != nil || found {
+		return err
+	}
 	return store.In(ctx, d.db, store.Write, func(tx store.Tx) error {
-		if found, err := tx.Tables(ctx, []*model.Table{records}); err != nil || len(found) > 0 {
-			return err
-		}
 		statements := []string{tx.Dialect().CreateTable(records)}
 		for _, index := range records.AllIndexes() {
 			statements = append(statements, tx.Dialect().CreateIndex(index))

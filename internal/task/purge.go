@@ -39,6 +39,8 @@ type Purged struct {
 	Erased     int   `json:"erased"`
 	StagedRows int64 `json:"staged_rows"`
 	DryRun     bool  `json:"dry_run,omitempty"`
+	// ErasedTasks lets the queue erase its files too.
+	ErasedTasks []int64 `json:"-"`
 }
 
 var errDryRun = errors.New("a dry run keeps nothing")

@@ -96,7 +96,7 @@ func (t *Task) takeOver(ctx context.Context, tx store.Tx) error {
 	}
 	t.ID, t.resumed = t.ticket.ID, state != Queued
 	if t.resumed && key != t.spec.ResumeKey {
-		return fmt.Errorf("task %d cannot be resumed, as its input has changed since it began", t.ID)
+		return fmt.Errorf("task %d cannot be resumed, as it was undone or purged, or its input changed, after it began", t.ID)
 	}
 	if t.resumed {
 		return t.resume(ctx, tx)
