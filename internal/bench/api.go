@@ -19,7 +19,7 @@ import (
 // apiScenarios set the import through the API beside the command line. The API's time runs
 // from starting the server, through signing in, the upload and the task, to the server's exit.
 func apiScenarios() []Scenario {
-	sides := []Side{{"eim serve", importThroughAPI}, {"eim import", eim("import", "accounts", "accounts.csv", "--rejects", "rejects.csv")}}
+	sides := []Side{{"eim serve", importThroughAPI}, {"eim import", eim("import", "accounts", "accounts.csv")}}
 	empty := inTurn(eim("init"), company, accountFiles(account))
 	return []Scenario{
 		{"postgres-api", store.PostgreSQL, empty, sides, accountChecks},

@@ -45,6 +45,7 @@ func Scenarios() []Scenario {
 		imports,
 		exportScenarios(),
 		removalScenarios(),
+		apiScenarios(),
 	)
 }
 

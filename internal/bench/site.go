@@ -112,9 +112,14 @@ func (s *Site) run(cmd *exec.Cmd) error {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%s %s: %w\n%s", filepath.Base(cmd.Path), strings.Join(cmd.Args[1:], " "), err, out)
 	}
+	s.count(cmd.ProcessState)
+	return nil
+}
+
+// count adds a program that has ended to the cost.
+func (s *Site) count(ended *os.ProcessState) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.spent.ClientCPU += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
-	s.spent.Peak = max(s.spent.Peak, peakMemory(cmd.ProcessState))
-	return nil
+	s.spent.ClientCPU += ended.UserTime() + ended.SystemTime()
+	s.spent.Peak = max(s.spent.Peak, peakMemory(ended))
 }
