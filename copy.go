@@ -1,6 +1,7 @@
 package eim
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -49,6 +50,9 @@ func Copy(ctx context.Context, r CopyRequest, o TaskOptions) (*Report, error) {
 		return nil, fmt.Errorf("--to: %w", err)
 	}
 	defer target.Close()
+	if same, err := copier.Same(ctx, source.store, target.store); same || err != nil {
+		return nil, cmp.Or(err, badOption("--from and --to name the same database"))
+	}
 	if err := target.takeKeys(ctx, source.model, keys); err != nil {
 		return nil, fmt.Errorf("--to: %w", err)
 	}
@@ -80,8 +84,6 @@ func (r CopyRequest) check() error {
 	switch {
 	case r.From == "" || r.To == "":
 		return badOption("a copy needs --from and --to")
-	case r.From == r.To && r.FromOptions == r.ToOptions:
-		return badOption("--from and --to name the same database")
 	case r.Where != "" && len(r.Tables) == 0:
 		return badOption("--where needs the table that it chooses from")
 	}

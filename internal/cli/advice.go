@@ -35,6 +35,12 @@ func (a *app) retryAdvice(s *eim.StepReport) []string {
 	if rejects := a.running.Flags().Lookup("rejects"); rejects != nil && rejects.Changed && rejects.Value.String() != eim.Stdio {
 		return []string{fmt.Sprintf("Those rows are in %s, with their reasons. Once corrected, that file runs as it is.", rejects.Value)}
 	}
+	if a.running.Name() == "copy" {
+		return []string{
+			"Correct the source or the target, and copy again. To see the failed rows, with their reasons:",
+			"  " + a.commandLine("read", s.Table, "--batch", number, "--status", "errors"),
+		}
+	}
 	if s.Batch > batch.MaxNumber {
 		return []string{
 			"Correct the file, or shape it with --replace, --null or --set, and run the command again;",

@@ -27,6 +27,8 @@ one task on the target, which "eim undo" takes back.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			r.Tables = args
 			r.FromOptions.Schema, r.ToOptions.Schema = cmp.Or(r.FromOptions.Schema, a.options.Schema), cmp.Or(r.ToOptions.Schema, a.options.Schema)
+			// Advice is about the target.
+			a.db, a.options = r.To, r.ToOptions
 			progress := a.startProgress()
 			o.Events = progress.event
 			report, err := eim.Copy(cmd.Context(), r, o)
