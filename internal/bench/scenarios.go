@@ -44,6 +44,7 @@ func Scenarios() []Scenario {
 	return slices.Concat(
 		imports,
 		exportScenarios(),
+		adoptedScenarios(),
 		removalScenarios(),
 		apiScenarios(),
 	)

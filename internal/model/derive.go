@@ -219,6 +219,9 @@ func (b *Bindings) require(defaults map[*Column]value.Value) {
 		link.require(nil)
 		if len(link.Values)+len(link.Links) == 0 {
 			link.ID.Required = true
+		} else if len(link.Values) == 1 && link.Links == nil && link.ID == nil && !link.Reference.Columns[0].InKey() {
+			// A key that may be NULL names nothing when it is.
+			link.Values[0].Field.Required = true
 		}
 	}
 }
