@@ -88,11 +88,11 @@ func describe(ctx context.Context, tx store.Tx, entry *change.Entry, row value.R
 		was, now := before[c.Index], after[c.Index]
 		unremarkable := entry.Op != change.Update && (was == c.Default || now == c.Default) && c.Default != value.Null
 		if was != now && (!c.System || c == table.System.Conflict) && !unremarkable {
-			oldRecord, err := referredTo(ctx, tx, c, was)
+			oldRecord, err := ReferredTo(ctx, tx, c, was)
 			if err != nil {
 				return shown, err
 			}
-			newRecord, err := referredTo(ctx, tx, c, now)
+			newRecord, err := ReferredTo(ctx, tx, c, now)
 			if err != nil {
 				return shown, err
 			}
@@ -102,8 +102,8 @@ func describe(ctx context.Context, tx store.Tx, entry *change.Entry, row value.R
 	return shown, nil
 }
 
-// referredTo names the record that a value of a one-column reference stands for, if it exists.
-func referredTo(ctx context.Context, tx store.Tx, c *model.Column, v value.Value) (name string, err error) {
+// ReferredTo names the record that a value of a one-column reference stands for, if it exists.
+func ReferredTo(ctx context.Context, tx store.Tx, c *model.Column, v value.Value) (name string, err error) {
 	r := c.Reference
 	if r == nil || len(r.Columns) > 1 || v == value.Null || v == model.NoMatch {
 		return "", nil

@@ -1,11 +1,15 @@
 package undo
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"eim/internal/model"
+	"eim/internal/store"
+	"eim/internal/task"
 	"eim/internal/value"
 )
 
@@ -36,15 +40,32 @@ type Conflict struct {
 	// Task is the later task that is the cause, if one is known.
 	Task int64 `json:"task,omitempty"`
 
+	// row is whole, as far as it is known.
+	row     value.Row
+	table   *model.Table
 	culprit culprit
 }
 
 func conflictAt(t *model.Table, row value.Row, kind Kind, problem string) Conflict {
 	return Conflict{
-		Kind: kind, Table: t.Name, Problem: problem,
+		Kind: kind, Table: t.Name, Problem: problem, table: t, row: detached(slices.Clone(row)),
 		Record: strings.Clone(t.RecordName(row)), ID: strings.Clone(value.Join(model.Pick(row, t.ID)).String()),
 		culprit: culprit{by: t.ID, key: strings.Clone(model.MapKey(row, t.ID))},
 	}
+}
+
+// nameLink names a row whose key is all references by the records that it joins.
+func (c *Conflict) nameLink(ctx context.Context, tx store.Tx) error {
+	var names []string
+	for _, column := range c.table.Key {
+		name, err := task.ReferredTo(ctx, tx, column, c.row[column.Index])
+		if err != nil || name == "" {
+			return err
+		}
+		names = append(names, name)
+	}
+	c.Record = cmp.Or(strings.Join(names, " and "), c.Record)
+	return nil
 }
 
 func (c Conflict) String() string {

@@ -229,7 +229,15 @@ func (u *run) explain(ctx context.Context, err error) error {
 			u.add(c)
 		}
 	}
-	if err := u.step.Read(ctx, func(tx store.Tx) error { return u.blame(ctx, tx, u.conflicts) }); err != nil {
+	err = u.step.Read(ctx, func(tx store.Tx) error {
+		for i := range u.conflicts {
+			if err := u.conflicts[i].nameLink(ctx, tx); err != nil {
+				return err
+			}
+		}
+		return u.blame(ctx, tx, u.conflicts)
+	})
+	if err != nil {
 		return err
 	}
 	blocked.Conflicts, blocked.More = u.conflicts, u.more
