@@ -148,6 +148,11 @@ func (d *draft) move(ctx context.Context, r *model.Reference, parents []*gone) e
 		if hasNull(heir) {
 			d.block(parent.unit, t, row, "refers to a loser by "+names(r.To)+", which the survivor lacks")
 		}
+		merged := r.Target.Root() == d.process.Interface.Target.Table.Root()
+		if merged && namesOwnChild(r) && parent.part.key(parent.heir, r.Primary.Owner.Columns) != t.key(row, t.ID) {
+			// The survivor is another parent's child, so it cannot be this one's primary.
+			heir = value.Row{d.noPrimary(r.Primary.Column)}
+		}
 		t.put(t.edit(row, parent.unit).next, r.Columns, heir)
 	})
 }

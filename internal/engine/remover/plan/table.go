@@ -44,6 +44,9 @@ func newTable(base *model.Table, p *job.Process, reactive bool) *table {
 	}
 	target := p.Interface.Target.Table
 	kin := base.Root() == target.Root()
+	if p.Type == job.Merge && kin && slices.ContainsFunc(base.Referrers, namesOwnChild) {
+		t.mustRead = true
+	}
 	if p.Type == job.Merge && (canGiveWay(base) || kin && (p.FillBlanks || !surelyHas(target, base))) {
 		t.columns = including(t.columns, base.Columns...)
 	}
@@ -97,6 +100,11 @@ func hasNull(values value.Row) bool { return slices.Contains(values, value.Null)
 // surelyHas reports whether every record of target has a row in t.
 func surelyHas(target, t *model.Table) bool {
 	return target == t || target.Extends != nil && surelyHas(target.Extends.Target, t)
+}
+
+// namesOwnChild reports whether a reference is a primary that holds its child's own id.
+func namesOwnChild(r *model.Reference) bool {
+	return r.Primary != nil && r.Primary.Value.Table == r.Target && r.Primary.Value == r.To[0]
 }
 
 // primariesThrough lists the primaries that hold a far record's id, which link has for them.
