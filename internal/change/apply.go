@@ -52,8 +52,9 @@ func (w *Writer) remove(ctx context.Context, tx store.Tx, step *Step) error {
 	if step.Whole = step.Old; step.Old != nil {
 		return tx.Delete(ctx, step.Columns, step.Rows, nil)
 	}
+	slab := value.NewSlab(len(step.Rows), len(step.Table().Columns))
 	return tx.Delete(ctx, step.Columns, step.Rows, func(row value.Row) error {
-		step.Whole = append(step.Whole, slices.Clone(row))
+		step.Whole = append(step.Whole, slab.Copy(row))
 		return nil
 	})
 }

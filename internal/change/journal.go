@@ -3,6 +3,7 @@ package change
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/zeebo/xxh3"
@@ -90,9 +91,14 @@ func Journal(set Set) []byte {
 			buf = value.AppendRow(buf, value.Row{value.Value(c.Name)})
 		}
 		for i, row := range kept {
+			start := len(buf)
 			buf = value.AppendRow(buf, row[:len(columns)])
 			if after != nil {
 				buf = binary.LittleEndian.AppendUint64(buf, digester.Digest(after[i]))
+			}
+			if i == 0 {
+				// The first row hints at the size of the others, unless it is a large one.
+				buf = slices.Grow(buf, min(len(buf)-start, 512)*len(kept)*9/8)
 			}
 		}
 	}

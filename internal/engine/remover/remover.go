@@ -182,26 +182,33 @@ func (r *run) attempt(ctx context.Context, chunk []plan.Unit, problems []*job.Pr
 	var p *plan.Plan
 	err := store.ErrStale
 	for try := 0; try <= replans && errors.Is(err, store.ErrStale); try++ {
-		if p, err = r.planner.Plan(ctx, chunk); err != nil {
+		if p, err = r.planner.Plan(ctx, chunk); errors.Is(err, plan.ErrTooLarge) {
+			return r.halve(ctx, chunk, problems)
+		} else if err != nil {
 			return err
 		}
 		err = store.Try(ctx, r.tx, func(tx store.Tx) error { return p.Apply(ctx, tx) })
 	}
 	refusal, refused := errors.AsType[*store.Refusal](err)
-	switch half := len(chunk) / 2; {
+	switch {
 	case err == nil:
 		for i, problem := range p.Blocked {
 			problems[i] = &problem
 		}
 	case !refused:
 		return err
-	case half == 0:
+	case len(chunk) == 1:
 		problems[0] = &job.Problem{Status: job.SQLError, Table: refusal.Table, Cause: "the database refused the " + verb(r.Process), Detail: refusal.Message}
 	default:
-		if err := r.attempt(ctx, chunk[:half], problems[:half]); err != nil {
-			return err
-		}
-		return r.attempt(ctx, chunk[half:], problems[half:])
+		return r.halve(ctx, chunk, problems)
 	}
 	return nil
+}
+
+func (r *run) halve(ctx context.Context, chunk []plan.Unit, problems []*job.Problem) error {
+	half := len(chunk) / 2
+	if err := r.attempt(ctx, chunk[:half], problems[:half]); err != nil {
+		return err
+	}
+	return r.attempt(ctx, chunk[half:], problems[half:])
 }

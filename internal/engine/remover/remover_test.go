@@ -163,6 +163,16 @@ func TestUnindexedReferenceIsNotScannedForEachRecord(t *testing.T) {
 	})
 }
 
+func TestRecordsWithManyDescendantsGoInParts(t *testing.T) {
+	a := adopt(t, dbtest.SQLite(t), append(parentSchema("CASCADE"),
+		"CREATE TABLE visit (id integer PRIMARY KEY, parent_id integer REFERENCES parent)",
+		"INSERT INTO visit SELECT NULL, p.id FROM parent p, parent WHERE p.id <= 21")...)
+	report := a.do(eim.DeleteRequest{Table: "parent", DeleteOptions: eim.DeleteOptions{Where: "id <= 30"}})
+	if want := map[job.Status]int{job.Deleted: 9, job.NotAllowed: 21}; !maps.Equal(report.Statuses, want) {
+		t.Errorf("the statuses are %v, not %v", report.Statuses, want)
+	}
+}
+
 func TestRecordThatChangesMeanwhileIsLookedForAgain(t *testing.T) {
 	a := adopt(t, dbtest.Postgres(t), parentSchema("RESTRICT")...)
 	a.exec("DELETE FROM child")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"eim/internal/job"
 	"eim/internal/model"
 	"eim/internal/value"
 )
@@ -131,6 +132,8 @@ func (s *Session) readRecords(ctx context.Context, rows []Row) error {
 	var stored []value.Row
 	ids := make([]value.Row, len(rows))
 	for _, d := range s.Main {
+		// A delete or merge has no use for a table of which the batch says nothing.
+		needed := s.Process.Type == job.Import || d == s.Target || len(d.Plain)+len(d.Refs)+len(s.Children) > 0
 		for i := range rows {
 			found := &rows[i].Found
 			ids[i] = nil
@@ -143,7 +146,7 @@ func (s *Session) readRecords(ctx context.Context, rows []Row) error {
 			found.Stored = stored[i*width : (i+1)*width]
 			if finder := s.Keys[found.By].Destination; finder == d {
 				found.Stored[d.Index] = found.Matches[0]
-			} else {
+			} else if needed {
 				ids[i] = finder.Rows.ID(found.Matches[0])
 			}
 		}

@@ -42,6 +42,11 @@ type part struct {
 
 func (p *part) given() bool { return p.key != "" }
 
+// inArray is the condition that the column holds this part of some key.
+func (p *part) inArray() string {
+	return fmt.Sprintf("%s = ANY(ARRAY(SELECT %s))", p.name, p.cast("unnest("+p.array+")"))
+}
+
 // newMatch adds keys to s. They must all be NULL in the same columns.
 func newMatch(s *statement, table string, l *layout, by []*column, keys []value.Row) *match {
 	m := &match{table: table}
@@ -130,8 +135,7 @@ func (m *match) conditions() []string {
 		all = append(all, m.condition(p))
 	}
 	if !m.search && len(m.path) > 0 {
-		p := lead(m.path)
-		all = append(all, fmt.Sprintf("%s = ANY(ARRAY(SELECT %s))", p.name, p.cast("unnest("+p.array+")")))
+		all = append(all, lead(m.path).inArray())
 	}
 	return all
 }

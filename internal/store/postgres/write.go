@@ -51,6 +51,10 @@ func (t *tx) Delete(ctx context.Context, by []*model.Column, keys []value.Row, e
 		s := statement{each: each, table: table, writes: true}
 		m := newMatch(&s, t.db.dialect.Table(table), l, columns, keys)
 		s.sql = "DELETE FROM " + m.table + " USING " + m.list() + where(m.conditions()) + t.db.dialect.returning(table, each)
+		if p := m.parts[0]; m.search && len(m.parts) == 1 {
+			// One search for all the keys walks the index in order, and needs no join.
+			s.sql = "DELETE FROM " + m.table + " WHERE " + p.inArray() + t.db.dialect.returning(table, each)
+		}
 		if err := t.deleteUnlessHidden(ctx, s, l); err != nil {
 			return err
 		}

@@ -15,18 +15,23 @@ type step struct {
 	// part is set for a delete by id, and tangled if its rows require each other.
 	part    *part
 	tangled bool
+	// brood is set for a delete by reference: the rows that each key is expected to take.
+	brood int
 }
 
-// setRows is the number of rows after which steps are written, and their memory is freed.
-const setRows = 5000
+// share is how much of a set the step fills.
+func (s step) share() float64 {
+	return float64(len(s.Rows)*max(1, s.brood)) / float64(stepRows(s.Table()))
+}
 
 // Apply writes the plan, once. It fails with store.ErrStale if rows are no longer as they were read.
 func (p *Plan) Apply(ctx context.Context, tx store.Tx) error {
 	for steps := p.steps; len(steps) > 0; {
 		var set change.Set
-		for rows := 0; len(set) < len(steps) && rows < setRows; {
-			next := steps[len(set)].Step
-			set, rows = append(set, next), rows+len(next.Rows)
+		// Small steps share a set. Each set frees its rows once it is written.
+		for filled := 0.0; len(set) < len(steps) && filled < 0.5; {
+			next := steps[len(set)]
+			set, filled = append(set, next.Step), filled+next.share()
 		}
 		if err := p.step.Apply(ctx, tx, set); err != nil {
 			return err

@@ -13,6 +13,8 @@ import (
 type sweep struct {
 	reference *model.Reference
 	keys      []value.Row
+	// brood is the number of rows that a parent has on average.
+	brood int
 }
 
 // cascade drafts a delete.
@@ -114,17 +116,17 @@ func (d *draft) sweep(ctx context.Context, r *model.Reference, parents []*gone) 
 		}
 	}
 	// Take as many parents at a time as have one step's worth of children, on average.
-	each := int64(stepRows(child))
-	if len(keys) >= manyKeys {
+	brood := 1
+	if len(keys) > 1 {
 		for _, t := range []*table{parent, child} {
 			if _, err := d.sizeOf(ctx, t); err != nil {
 				return err
 			}
 		}
-		each = max(1, each*parent.size/max(1, parent.size, child.size))
+		brood = int(max(1, child.size/max(1, parent.size)))
 	}
-	for some := range slices.Chunk(keys, int(each)) {
-		d.sweeps = append(d.sweeps, sweep{r, some})
+	for some := range slices.Chunk(keys, max(1, stepRows(r.Table)/brood)) {
+		d.sweeps = append(d.sweeps, sweep{r, some, brood})
 	}
 	return d.ensureIndex(ctx, r, len(keys))
 }

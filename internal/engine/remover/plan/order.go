@@ -9,7 +9,7 @@ import (
 )
 
 // stepRows bounds a step, which holds its rows whole while it is written.
-func stepRows(t *table) int {
+func stepRows(t *model.Table) int {
 	if slices.ContainsFunc(t.Columns, func(c *model.Column) bool { return c.Type.Kind == value.KindBinary }) {
 		return 200
 	}
@@ -20,7 +20,7 @@ func stepRows(t *table) int {
 func (d *draft) steps() []step {
 	var steps []step
 	for _, s := range d.sweeps {
-		steps = append(steps, step{Step: &change.Step{Op: change.Delete, Columns: s.reference.Columns, Rows: s.keys}})
+		steps = append(steps, step{Step: &change.Step{Op: change.Delete, Columns: s.reference.Columns, Rows: s.keys}, brood: s.brood})
 	}
 	var early, moves, late []step
 	for _, t := range d.tables {
@@ -55,7 +55,7 @@ func (d *draft) steps() []step {
 func (t *part) inserts(edits []*edit) []step {
 	var steps []step
 	columns := slices.DeleteFunc(slices.Clone(t.columns), func(c *model.Column) bool { return c.Computed })
-	for some := range slices.Chunk(edits, stepRows(t.table)) {
+	for some := range slices.Chunk(edits, stepRows(t.Table)) {
 		s := &change.Step{Op: change.Insert, Columns: columns}
 		for _, e := range some {
 			s.Rows = append(s.Rows, t.pick(e.next, columns))
@@ -70,7 +70,7 @@ func (t *part) inserts(edits []*edit) []step {
 func (d *draft) updates(t *part, edits []*edit, chosen func(*edit, *model.Column) bool) []step {
 	var steps []step
 	open := map[string]*change.Step{}
-	shape, limit := make([]byte, len(t.columns)), stepRows(t.table)
+	shape, limit := make([]byte, len(t.columns)), stepRows(t.Table)
 	var columns []*model.Column
 	for _, e := range edits {
 		columns = append(columns[:0], t.ID...)
@@ -174,7 +174,7 @@ func deletions(rows []*gone, tangled bool) []step {
 	open, limit := map[*part]*change.Step{}, 0
 	for _, g := range rows {
 		if g.part != t {
-			t, s, limit = g.part, open[g.part], stepRows(g.part.table)
+			t, s, limit = g.part, open[g.part], stepRows(g.part.Table)
 		}
 		if s == nil || len(s.Rows) == limit && !tangled {
 			s = &change.Step{Op: change.Delete, Columns: t.ID}

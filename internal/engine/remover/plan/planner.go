@@ -2,7 +2,9 @@ package plan
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -47,6 +49,8 @@ type Planner struct {
 	// used tells of an optional reference, once that was worth asking, whether any row holds it.
 	used    map[*model.Reference]bool
 	helpers helperIndexes
+	// room is the number of rows that the present draft may still read.
+	room int
 }
 
 // New prepares to remove records of these tables.
@@ -197,12 +201,21 @@ type Plan struct {
 	steps []step
 }
 
+// mostRows bounds the rows that a plan of several units holds.
+const mostRows = 200_000
+
+// ErrTooLarge reports units that touch too many rows to be planned together.
+var ErrTooLarge = errors.New("too many rows for one plan")
+
 // Plan reads what the units touch. The plan holds until anything else is written.
 func (p *Planner) Plan(ctx context.Context, units []Unit) (*Plan, error) {
 	defer p.step.Time("following references")()
 	plan := &Plan{Blocked: map[int]job.Problem{}, step: p.step}
 	// A unit that drops out leaves rows standing, which may in turn block others.
 	for {
+		if p.room = mostRows; len(units) == 1 {
+			p.room = math.MaxInt
+		}
 		d := p.newDraft(units, plan.Blocked)
 		before, work := len(plan.Blocked), d.cascade
 		if p.process.Type == job.Merge {
