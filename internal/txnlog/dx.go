@@ -16,6 +16,7 @@ import (
 
 	"eim/internal/pack"
 	"eim/internal/tabular"
+	"eim/internal/value"
 )
 
 // A DX file is laid out as docs/transaction-log.md describes.
@@ -199,6 +200,9 @@ func (f *File) Each(each func(Summary, []Entry) error) error {
 			return f.refuse(err)
 		}
 		list, err := expand(frame)
+		for i := 0; err == nil && i < len(list); i++ {
+			err = list[i].Each(func(_, _ value.Row) error { return nil })
+		}
 		if err != nil {
 			return f.refuse(err)
 		}
