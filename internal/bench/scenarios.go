@@ -43,6 +43,8 @@ func Scenarios() []Scenario {
 	}
 	return slices.Concat(
 		imports,
+		logScenarios("postgres", store.PostgreSQL),
+		logScenarios("sqlite", store.SQLite),
 		exportScenarios(),
 		adoptedScenarios(),
 		removalScenarios(),
