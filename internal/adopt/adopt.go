@@ -176,10 +176,17 @@ func summarise(tables []*table, source model.Source, m *model.Model) *Result {
 			result.Skipped = append(result.Skipped, Skipped{t.String(), t.Obstacle})
 			continue
 		}
-		result.Tables = append(result.Tables, Table{
+		adopted := Table{
 			Name: t.String(), Key: model.Names(m.Table(t.String()).Key), Surrogate: t.surrogate(),
 			Suggestions: t.suggestions, Warnings: t.allWarnings(),
-		})
+		}
+		for _, i := range m.Interfaces {
+			if i.Pair && i.Target.Table.Name == adopted.Name {
+				adopted.Warnings = append(adopted.Warnings,
+					fmt.Sprintf("it and %s require each other; %s loads a new record of both at once", i.Children[0].Table.Name, i.Name))
+			}
+		}
+		result.Tables = append(result.Tables, adopted)
 	}
 	return result
 }

@@ -25,6 +25,11 @@ func (w *Writer) Reactive(t *model.Table) bool { return w.Tables[t] != nil && w.
 
 // Apply writes a set and completes its steps.
 func (w *Writer) Apply(ctx context.Context, tx store.Tx, set Set) error {
+	if slices.ContainsFunc(set, func(step *Step) bool { return step.Op != Update && step.Table().Partners() != nil }) {
+		if _, err := tx.Exec(ctx, tx.Dialect().DeferConstraints()); err != nil {
+			return err
+		}
+	}
 	for _, step := range set {
 		if len(step.Rows) == 0 {
 			continue

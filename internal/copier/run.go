@@ -57,7 +57,7 @@ func (p *Plan) CheckTarget(ctx context.Context, target store.Tx) error {
 }
 
 func matchedBySurrogate(t *model.Table) bool {
-	if t.IDSource != model.IDSupplied || len(t.ID) != 1 || len(t.Key) > 0 && !slices.Equal(t.Key, t.ID) {
+	if t.IDSource != model.IDSupplied || len(t.ID) != 1 && !t.ID[0].Filled || len(t.Key) > 0 && !slices.Equal(t.Key, t.ID) {
 		return false
 	}
 	id := t.ID[0]

@@ -27,7 +27,8 @@ type offer struct {
 	field *Field
 }
 
-func (c *compiler) deriveInterface(name word, spec interfaceSpec) *Interface {
+// deriveInterface lets additions give the mappings what a file cannot say.
+func (c *compiler) deriveInterface(name word, spec interfaceSpec, additions ...func(*deriver)) *Interface {
 	i := &Interface{
 		Name: name.text, Description: spec.Description, Entities: namesOf(spec.Entities, word.String),
 		UpdateOnly: spec.UpdateOnly, KeyOnly: spec.KeyOnly,
@@ -37,6 +38,9 @@ func (c *compiler) deriveInterface(name word, spec interfaceSpec) *Interface {
 	d.addMain(spec)
 	for _, e := range spec.Children {
 		d.addChild(e.name, e.spec)
+	}
+	for _, add := range additions {
+		add(d)
 	}
 	for _, name := range spec.FindBy {
 		i.FindBy = append(i.FindBy, d.findByField(name))

@@ -28,6 +28,9 @@ type Interface struct {
 	UpdateOnly bool
 	// KeyOnly marks a detail table: its main record must exist, and only its primaries change.
 	KeyOnly bool
+	// Pair marks the extra interface table in which one row holds a record of each of two tables
+	// that require each other.
+	Pair bool
 	// Excludes lists extension tables. A record with a row in one of them is out of reach of
 	// delete, merge and export, as is seed data.
 	Excludes []*Table

@@ -40,6 +40,7 @@ func (c *compiler) addInterfaces(files []*file) {
 			c.deriveInterface(d.name.with(name), d.ownInterface())
 		}
 	}
+	c.addPairs(taken)
 }
 
 // ownInterface describes the interface table of a base table that has none.

@@ -75,6 +75,9 @@ func (m *Model) inOtherSchema(name string) *Table {
 func (m *Model) InterfaceFor(table *Table) *Interface {
 	var parent *Interface
 	for _, i := range m.Interfaces {
+		if i.Pair {
+			continue
+		}
 		if i.Target.Table == table && !i.KeyOnly && !i.UpdateOnly {
 			return i
 		}

@@ -24,6 +24,10 @@ type Dialect interface {
 	// Literal spells a canonical value so that it compares rightly with a column of its type.
 	Literal(v value.Value, t value.Type) string
 
+	// DeferConstraints is the statement that puts off all the checks that can be, until the end of
+	// each nested transaction and of the whole.
+	DeferConstraints() string
+
 	// CreateSchema returns the statements, if any are needed, that create the database's
 	// schema unless it exists.
 	CreateSchema() []string

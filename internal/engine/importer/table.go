@@ -122,7 +122,8 @@ func (im *importer) layOut(t *table) {
 		if c.Derive != nil {
 			t.derived = append(t.derived, slot(c))
 		}
-		if c.Required && !c.System && !c.Filled && !c.Computed && im.resolver.Default(filler, c) == value.Null {
+		pointer := slices.ContainsFunc(im.primaries, func(p *primary) bool { return p.Primary.Column == c })
+		if c.Required && !pointer && !c.System && !c.Filled && !c.Computed && im.resolver.Default(filler, c) == value.Null {
 			t.required = append(t.required, slot(c))
 		}
 	}

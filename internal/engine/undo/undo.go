@@ -112,7 +112,8 @@ func (u *run) reverse(ctx context.Context, locked task.Reach) error {
 	if len(reach.Write) != len(locked.Write) {
 		return fmt.Errorf("task %d was still running; undo it again now that it has ended", u.task)
 	}
-	if _, err := u.tx.Exec(ctx, deferConstraints[u.tx.Dialect().Product()]); err != nil {
+	// Tables that require each other come back, and go, one at a time.
+	if _, err := u.tx.Exec(ctx, u.tx.Dialect().DeferConstraints()); err != nil {
 		return err
 	}
 	if err := u.reverseJournal(ctx, standing.Changes); err != nil {
@@ -125,12 +126,6 @@ func (u *run) reverse(ctx context.Context, locked task.Reach) error {
 		return err
 	}
 	return u.step.Complete(ctx, u.tx, map[job.Status]int{job.Undone: u.written})
-}
-
-// deferConstraints lets tables that require each other come back, and go, one at a time.
-var deferConstraints = map[store.Product]string{
-	store.PostgreSQL: "SET CONSTRAINTS ALL DEFERRED",
-	store.SQLite:     "PRAGMA defer_foreign_keys = ON",
 }
 
 func (u *run) reverseJournal(ctx context.Context, changes task.Changes) error {

@@ -65,6 +65,8 @@ func (dialect) Literal(v value.Value, _ value.Type) string {
 	return literal(v.String())
 }
 
+func (dialect) DeferConstraints() string { return "SET CONSTRAINTS ALL DEFERRED" }
+
 // CreateSchema looks first, as IF NOT EXISTS needs the privilege even where the schema exists.
 func (d dialect) CreateSchema() []string {
 	if d.schema == "" {

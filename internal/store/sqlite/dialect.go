@@ -53,6 +53,8 @@ func (dialect) Literal(v value.Value, t value.Type) string {
 	}
 }
 
+func (dialect) DeferConstraints() string { return "PRAGMA defer_foreign_keys = ON" }
+
 // SQLite has no schemas, and enforces no lengths.
 func (dialect) CreateSchema() []string          { return nil }
 func (dialect) Lengthen(*model.Column) []string { return nil }
