@@ -28,6 +28,8 @@ type Batch interface {
 	// Record writes outcomes to the interface table, in the transaction that changed the
 	// base tables. It may be called again for rows whose transaction was rolled back.
 	Record(ctx context.Context, tx store.Tx, positions []int32, outcomes []job.Outcome) error
+	// RecordsAll is false if Record passes over the rows that succeed, which then need no Marks.
+	RecordsAll() bool
 	// Label names a row in a message: "line 12", or "ROW_ID 7".
 	Label(position int32) string
 	Close() error

@@ -154,9 +154,9 @@ func (f *File) Read(positions []int32) ([]Row, error) { return f.read(positions,
 
 func (f *File) read(positions []int32, untrimmed bool) ([]Row, error) {
 	rows, values := make([]Row, len(positions)), value.Rows(len(positions), len(f.columns))
-	r := newRecord(len(f.header))
+	r, reader := newRecord(len(f.header)), f.spool.Reader()
 	for i, position := range positions {
-		if err := f.spool.Read(f.refs[position], value.Row(r)); err != nil {
+		if err := reader.Read(f.refs[position], value.Row(r)); err != nil {
 			return nil, err
 		}
 		rows[i] = Row{Position: position, Values: values[i]}
@@ -191,6 +191,9 @@ func readID(c *column, r record) value.Value {
 	}
 	return value.Value(c.text(r).String())
 }
+
+// RecordsAll reports whether every row is staged.
+func (f *File) RecordsAll() bool { return f.rules.KeepRows }
 
 // Record stages the rows that need attention, or all of them with KeepRows.
 func (f *File) Record(ctx context.Context, tx store.Tx, positions []int32, outcomes []job.Outcome) error {

@@ -202,9 +202,9 @@ func (s *Staged) Close() error { return s.spool.Close() }
 // Read checks the rows at these positions.
 func (s *Staged) Read(positions []int32) ([]Row, error) {
 	rows, values := make([]Row, len(positions)), value.Rows(len(positions), len(s.fields))
-	stored := make(value.Row, fieldsAt+len(s.columns)+1)
+	stored, reader := make(value.Row, fieldsAt+len(s.columns)+1), s.spool.Reader()
 	for i, position := range positions {
-		if err := s.spool.Read(s.refs[position], stored); err != nil {
+		if err := reader.Read(s.refs[position], stored); err != nil {
 			return nil, err
 		}
 		rows[i] = Row{
@@ -264,16 +264,19 @@ func (s *Staged) recorded() []*model.Column {
 	return slices.Concat(s.iface.Staging.Table.ID, outcomeColumns(s.iface))
 }
 
+// RecordsAll is true: every row is in the interface table.
+func (s *Staged) RecordsAll() bool { return true }
+
 // Record sets the rows' statuses, messages and T_ columns in one update.
 func (s *Staged) Record(ctx context.Context, tx store.Tx, positions []int32, outcomes []job.Outcome) error {
 	if len(positions) == 0 {
 		return nil
 	}
-	columns, batch := s.recorded(), integer(s.number)
+	columns, batch, reader := s.recorded(), integer(s.number), s.spool.Reader()
 	rows, wanted := value.Rows(len(positions), len(columns)), make([]bool, len(columns))
 	for i, position := range positions {
 		rows[i][0] = batch
-		if err := s.spool.Read(s.refs[position], rows[i][1:2]); err != nil {
+		if err := reader.Read(s.refs[position], rows[i][1:2]); err != nil {
 			return err
 		}
 		spellOutcome(&outcomes[i], rows[i][2:])

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"unsafe"
+	"sync/atomic"
 
 	"eim/internal/value"
 )
@@ -18,8 +18,6 @@ const (
 	blockSize = 1 << blockBits
 	// firstBlock keeps a small job small. Blocks double until they reach blockSize.
 	firstBlock = 1 << 14
-	// usualRow is read from the file at a guess, which saves a second read for most rows.
-	usualRow   = 256
 	headerSize = 4
 )
 
@@ -33,8 +31,7 @@ const inFile Ref = 1 << (RefBits - 1)
 
 // Spool is an append-only list of rows. Reads may run at once, but not beside Append.
 type Spool struct {
-	// room is the memory left for blocks.
-	room   int
+	budget *Budget
 	blocks [][]byte
 	size   int64
 
@@ -45,7 +42,19 @@ type Spool struct {
 }
 
 // New returns a spool that holds about memory bytes before it turns to a file.
-func New(memory int) *Spool { return &Spool{room: memory} }
+func New(memory int) *Spool { return new(Budget).Add(memory).New() }
+
+// Budget is memory that several spools share. The zero Budget has none.
+type Budget struct{ left atomic.Int64 }
+
+// Add gives the budget more bytes.
+func (b *Budget) Add(memory int) *Budget {
+	b.left.Add(int64(memory))
+	return b
+}
+
+// New returns a spool that turns to a file when the budget is used up.
+func (b *Budget) New() *Spool { return &Spool{budget: b} }
 
 // Size is the number of bytes in the rows.
 func (s *Spool) Size() int64 { return s.size }
@@ -79,10 +88,10 @@ func (s *Spool) blockFor(size int) int {
 		return last
 	}
 	capacity := max(size, firstBlock<<min(len(s.blocks), 6))
-	if capacity > s.room {
+	if int64(capacity) > s.budget.left.Load() {
 		return -1
 	}
-	s.room -= capacity
+	s.budget.Add(-capacity)
 	s.blocks = append(s.blocks, make([]byte, 0, capacity))
 	return last + 1
 }
@@ -103,41 +112,6 @@ func (s *Spool) flush() error {
 	s.written += int64(len(s.pending))
 	s.pending = s.pending[:0]
 	return nil
-}
-
-// Read fills row with the first len(row) values of a stored row.
-func (s *Spool) Read(ref Ref, row value.Row) error {
-	var data []byte
-	if ref&inFile == 0 {
-		data = s.blocks[ref>>blockBits][ref&(blockSize-1):]
-	} else {
-		var err error
-		if data, err = s.readFile(int64(ref &^ inFile)); err != nil {
-			return fmt.Errorf("cannot read rows back from a temporary file: %w", err)
-		}
-	}
-	// Stored bytes never change, so the values can share them.
-	_, err := value.DecodeRow(unsafe.String(unsafe.SliceData(data), len(data)), row)
-	return err
-}
-
-func (s *Spool) readFile(offset int64) ([]byte, error) {
-	if offset >= s.written {
-		data := s.pending[offset-s.written:]
-		return append([]byte(nil), data[headerSize:headerSize+binary.LittleEndian.Uint32(data)]...), nil
-	}
-	var guess [usualRow]byte
-	start := guess[:min(usualRow, s.written-offset)]
-	if _, err := s.file.ReadAt(start, offset); err != nil {
-		return nil, err
-	}
-	data := make([]byte, binary.LittleEndian.Uint32(start))
-	if n := copy(data, start[headerSize:]); n < len(data) {
-		if _, err := s.file.ReadAt(data[n:], offset+int64(len(start))); err != nil {
-			return nil, err
-		}
-	}
-	return data, nil
 }
 
 // Close removes the temporary file.

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"eim/internal/model"
+	"eim/internal/spool"
 	"eim/internal/store"
 	"eim/internal/value"
 )
@@ -22,7 +23,10 @@ type Reader interface {
 
 // Finder holds the tables that one job looks up. Declare them, with their columns and
 // indexes, before the first Find; after that it is safe for concurrent use.
-type Finder struct{ tables []*Table }
+type Finder struct {
+	tables []*Table
+	budget *spool.Budget
+}
 
 // Table is a base table, narrowed to the columns that the job needs.
 type Table struct {
@@ -30,6 +34,7 @@ type Table struct {
 	// Columns starts with the table's ID. The rows that Find returns are in this order.
 	Columns []*model.Column
 	indexes []*Index
+	budget  *spool.Budget
 
 	mu sync.Mutex
 	// asked weighs the probes so far, and estimate is the table's size, or -1 before it is known.
@@ -45,7 +50,10 @@ func (f *Finder) Table(t *model.Table) *Table {
 			return known
 		}
 	}
-	f.tables = append(f.tables, &Table{Table: t, Columns: slices.Clone(t.ID), estimate: -1})
+	if f.budget == nil {
+		f.budget = new(spool.Budget).Add(copyMemory)
+	}
+	f.tables = append(f.tables, &Table{Table: t, Columns: slices.Clone(t.ID), budget: f.budget, estimate: -1})
 	return f.tables[len(f.tables)-1]
 }
 
@@ -60,11 +68,12 @@ func (f *Finder) Tables() []*model.Table {
 
 // Forget drops the copies, and so frees their memory and files. Later look-ups start afresh.
 func (f *Finder) Forget() {
+	f.budget = new(spool.Budget).Add(copyMemory)
 	for _, t := range f.tables {
 		if t.copy != nil {
 			_ = t.copy.rows.Close() // Only scratch data is at stake.
 		}
-		t.copy, t.asked, t.estimate = nil, 0, -1
+		t.copy, t.budget, t.asked, t.estimate = nil, f.budget, 0, -1
 	}
 }
 
@@ -165,6 +174,16 @@ const (
 	// Beyond largestCopy the copy's own indexes would take too much memory.
 	largestCopy = 3_000_000
 )
+
+// Expect gets ready for a job that will look up this many keys, by copying the table now if
+// it would later. Several tables can then be read at once, each through its own reader.
+func (ix *Index) Expect(ctx context.Context, r Reader, keys int) error {
+	whole, err := ix.Table.copyFor(ctx, Session{Reader: r}, keys)
+	if whole != nil {
+		_, err = whole.bucketsOf(ix)
+	}
+	return err
+}
 
 // copyFor returns the table's copy, making it if probing would cost more, or else nil.
 func (t *Table) copyFor(ctx context.Context, s Session, keys int) (whole *tableCopy, err error) {
