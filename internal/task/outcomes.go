@@ -145,9 +145,6 @@ func (o *outcomes) attention() int { return needingAttention(o.tally()) }
 const wholeStep = -1
 
 func (s *Step) checkpoint(ctx context.Context, tx store.Tx, position int32, data []byte) error {
-	if s.DryRun {
-		return nil
-	}
 	return tx.Insert(ctx, checkpoints.Columns, []value.Row{{integer(s.ID), value.Value(s.key), integer(position), pack.Pack(data)}})
 }
 

@@ -236,10 +236,16 @@ const (
 	tries     = 11
 )
 
+// ErrAgain asks, from the first try at a step, for a second.
+var ErrAgain = errors.New("the step must start again")
+
 // retry repeats work while the database interrupts it, or rows change under it.
 func (t *Task) retry(ctx context.Context, work func() error) error {
 	for try := 1; ; try++ {
 		err := work()
+		if try == 1 && errors.Is(err, ErrAgain) {
+			continue
+		}
 		if try == tries || !errors.Is(err, store.ErrStale) && (t.DryRun || !errors.Is(err, store.ErrTransient)) {
 			return err
 		}

@@ -18,14 +18,13 @@ type chunk struct {
 	// first is the number of rows in earlier chunks.
 	first     int
 	positions []int32
-	units     []unit
+	// units is nil in a chunk of rows that the survey found unchanged.
+	units []unit
 	// after is the last chunk that holds a parent of this one's rows, or nil. All chunks up to
 	// that one must be written first.
-	after *chunk
+	previous, after *chunk
 	// applied is closed when the chunk is written, and committed when it and all before it are.
 	applied, committed chan struct{}
-	// previous is the chunk before this one.
-	previous *chunk
 }
 
 // needsCommitted returns the last chunk that must be committed before a transaction that
@@ -37,47 +36,92 @@ func (c *chunk) needsCommitted(first *chunk) *chunk {
 	return c.after
 }
 
-// cut orders the batch, parents first, and cuts it into transactions of about this many
-// rows, and those into chunks.
-func (s *survey) cut(transactionRows int) [][]*chunk {
+// cutter cuts a batch into transactions, and those into chunks.
+type cutter struct {
+	chunkRows, transactionRows int
+	transactions               [][]*chunk
+
+	last                *chunk
+	rows, inTransaction int
+}
+
+// take adds the next count of positions to the last chunk, or to a new one if that is full.
+func (k *cutter) take(positions []int32, count int) *chunk {
+	if k.inTransaction == 0 || k.inTransaction >= k.transactionRows {
+		k.transactions, k.inTransaction = append(k.transactions, nil), 0
+	}
+	if k.inTransaction == 0 || len(k.last.positions) >= k.chunkRows {
+		k.last = &chunk{first: k.rows, positions: positions[:0], previous: k.last, applied: make(chan struct{}), committed: make(chan struct{})}
+		k.transactions[len(k.transactions)-1] = append(k.transactions[len(k.transactions)-1], k.last)
+	}
+	k.last.positions = k.last.positions[:len(k.last.positions)+count]
+	k.rows, k.inTransaction = k.rows+count, k.inTransaction+count
+	return k.last
+}
+
+// order sorts the rows that need work into units, parents first, and sets apart those that need none.
+func (s *survey) order() (ranks []rank, changing, unchanged []int32) {
 	s.connect()
 	g := &s.graph
-	ranks := g.ranks()
+	ranks = g.ranks()
+	shared := make([]bool, len(g.leaders))
 	for _, position := range s.positions {
-		g.leaders[position] = g.find(position)
+		if leader := g.find(position); leader != position {
+			g.leaders[position], shared[position], shared[leader] = leader, true, true
+		}
 	}
-	slices.SortFunc(s.positions, func(a, b int32) int {
+	changing = slices.DeleteFunc(s.positions, func(position int32) bool {
+		rank := ranks[position]
+		settled := s.unchanged.has(position) && !shared[position] && rank.level == 0 && !rank.cyclic
+		if settled {
+			unchanged = append(unchanged, position)
+		}
+		return settled
+	})
+	slices.SortFunc(changing, func(a, b int32) int {
 		x, y := g.leaders[a], g.leaders[b]
 		return cmp.Or(cmp.Compare(ranks[x].level, ranks[y].level), cmp.Compare(x, y), cmp.Compare(a, b))
 	})
-	var transactions [][]*chunk
+	return ranks, changing, unchanged
+}
+
+// cut returns the batch's transactions. Unless the process says otherwise they suit this many writers.
+func (s *survey) cut(lanes int) [][]*chunk {
+	ranks, changing, unchanged := s.order()
+	// One writer looks ahead only within a transaction, and SQLite writes each page once for each.
+	large := max(s.tuning.WholeRows, s.batch.Len()/8)
+	k := cutter{chunkRows: s.chunkRows(), transactionRows: cmp.Or(s.process.CommitRows, large)}
+	if lanes > 1 {
+		k.chunkRows = min(k.chunkRows, max(len(changing)/(2*lanes), leastShare))
+		k.transactionRows = cmp.Or(s.process.CommitRows, k.chunkRows)
+	}
+	leaders := s.graph.leaders
 	// lower is the last chunk with a unit of a lower level than the one at hand.
-	var c, lower *chunk
-	level, chunkRows, inTransaction := int32(0), s.chunkRows(), 0
-	for start, end := 0, 0; start < len(s.positions); start = end {
-		leader := g.leaders[s.positions[start]]
-		for end < len(s.positions) && g.leaders[s.positions[end]] == leader {
-			end++
+	var lower *chunk
+	for level := int32(0); len(changing) > 0; {
+		size, rank := 1, ranks[leaders[changing[0]]]
+		for size < len(changing) && leaders[changing[size]] == leaders[changing[0]] {
+			size++
 		}
-		rank := ranks[leader]
 		if rank.level > level {
-			level, lower = rank.level, c
+			level, lower = rank.level, k.last
 		}
-		if c == nil || inTransaction >= transactionRows {
-			transactions, inTransaction = append(transactions, nil), 0
-		}
-		if inTransaction == 0 || len(c.positions) >= chunkRows {
-			c = &chunk{first: start, previous: c, applied: make(chan struct{}), committed: make(chan struct{})}
-			transactions[len(transactions)-1] = append(transactions[len(transactions)-1], c)
-		}
+		c := k.take(changing, size)
 		if c.after = lower; lower == c {
 			c.after = c.previous
 		}
-		c.positions, inTransaction = s.positions[c.first:end], inTransaction+end-start
 		c.units = append(c.units, unit{
-			start: int32(start - c.first), end: int32(end - c.first),
+			start: int32(len(c.positions) - size), end: int32(len(c.positions)),
 			cyclic: rank.cyclic, dependent: rank.cyclic || rank.level > 0, referenced: rank.referenced,
 		})
+		changing = changing[size:]
 	}
-	return transactions
+	k.chunkRows, k.transactionRows, k.inTransaction = s.tuning.ChunkRows, cmp.Or(s.process.CommitRows, 4*s.tuning.ChunkRows), 0
+	for ; len(unchanged) > 0; unchanged = unchanged[1:] {
+		k.take(unchanged, 1)
+	}
+	return k.transactions
 }
+
+// leastShare is the fewest rows that are worth a connection of their own.
+const leastShare = 500

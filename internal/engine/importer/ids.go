@@ -42,7 +42,7 @@ func (p *planner) giveImpliedID(e *entry, t *table, now value.Row) {
 func (p *planner) takeID(e *entry, t *table, slot int, now value.Row) {
 	w := p.work
 	switch at := e.at*w.idsPerRow + slot; {
-	case now[0].Given():
+	case now[0].Given() || w.trial:
 	case t.model().IDSource == model.IDGenerated:
 		if w.generated == nil {
 			w.generated = p.ids.Take(w.first*w.idsPerRow, len(w.rows)*w.idsPerRow)

@@ -34,17 +34,22 @@ func (t Tuning) Run(ctx context.Context, step *task.Step) error {
 	if err != nil {
 		return task.Final(err)
 	}
-	defer im.resolver.Finder.Forget()
+	defer im.forget()
 	im.batch, im.done, im.settle = step.Batch, step.Done, step.Settle
 	rows := step.Batch.Len()
 	if im.ids, err = step.ReserveIDs(ctx, rows*im.mostIDs()); err != nil {
 		return err
 	}
-	p := step.Process
-	if p.Atomic || p.RollbackOnError || p.MaxErrors != nil || rows <= t.WholeRows && p.CommitRows == 0 {
-		return step.Whole(ctx, func(tx store.Tx) error { return im.runIn(ctx, &connection{tx: tx}) })
+	im.careful = step.Resumed
+	if p := step.Process; p.Atomic || p.RollbackOnError || p.MaxErrors != nil || rows <= t.WholeRows && p.CommitRows == 0 {
+		err = step.Whole(ctx, func(tx store.Tx) error { return im.runIn(ctx, &connection{tx: tx}) })
+	} else {
+		err = im.runInParts(ctx)
 	}
-	return im.runInParts(ctx)
+	if !im.careful && store.Recoverable(err) {
+		return task.ErrAgain
+	}
+	return err
 }
 
 // importer is one process at work on one batch.
@@ -68,7 +73,11 @@ type importer struct {
 	settle func(context.Context, store.Tx, []int32, []job.Outcome) error
 	ids    task.IDs
 	// renamed holds the old keys of the records that the batch has renamed.
-	renamed resolve.Overlay
+	renamed   resolve.Overlay
+	unchanged unchanged
+	// careful puts each write under a savepoint. Those are costly, so the first try
+	// goes without, and starts again if the database refuses something.
+	careful bool
 }
 
 func newImporter(step *task.Step, tuning Tuning, p *job.Process, fields []*model.Field) (*importer, error) {

@@ -214,9 +214,9 @@ func (c *creator) create(ctx context.Context, conn *connection, m *missingKeys) 
 		return err
 	}
 	defer file.Close()
-	defer c.resolver.Finder.Forget()
+	defer c.forget()
 	var warn sync.Once
-	c.batch, c.done = file, func(int32) bool { return false }
+	c.batch, c.done, c.careful = file, func(int32) bool { return false }, true
 	c.settle = func(_ context.Context, _ store.Tx, _ []int32, outcomes []job.Outcome) error {
 		for _, o := range outcomes {
 			if o.Status.NeedsAttention() && o.ID == value.Null {

@@ -62,7 +62,7 @@ func (im *importer) begin(ctx context.Context, conn *connection) (*survey, error
 		if err := im.createMissing(ctx, conn, s); err != nil {
 			return nil, err
 		}
-		im.resolver.Finder.Forget()
+		im.forget()
 	}
 }
 
@@ -72,7 +72,7 @@ func (im *importer) runIn(ctx context.Context, conn *connection) error {
 	if err != nil {
 		return err
 	}
-	return im.load(ctx, conn, slices.Concat(s.cut(math.MaxInt)...))
+	return im.load(ctx, conn, slices.Concat(s.cut(1)...))
 }
 
 // runInParts imports the batch in several transactions, on several connections if it can.
@@ -91,12 +91,8 @@ func (im *importer) runInParts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	lanes, rows := im.lanes(), im.chunkRows()
-	if lanes == 1 {
-		// One writer looks ahead only within a transaction, and SQLite writes each page once for each.
-		rows = max(im.tuning.WholeRows, im.batch.Len()/8)
-	}
-	return im.loadAll(ctx, s.cut(cmp.Or(im.process.CommitRows, rows)), lanes)
+	lanes := im.lanes()
+	return im.loadAll(ctx, s.cut(lanes), lanes)
 }
 
 // lanes is 1 where the order of writes could matter in ways that the survey cannot see.

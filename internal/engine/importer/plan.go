@@ -141,7 +141,7 @@ func (p *planner) begin(places []int) {
 }
 
 func (p *planner) newMarks() []job.Mark {
-	width := len(p.main) + len(p.process.Interface.Children)
+	width := p.mappings()
 	if len(p.marks) < width {
 		p.marks = make([]job.Mark, width*min(cap(p.plan.outcomes), 512))
 	}

@@ -40,6 +40,9 @@ type survey struct {
 	*importer
 	// positions lists the rows that are still to do.
 	positions []int32
+	// laterLinks are the references that have no bearing on units or their order.
+	laterLinks []*resolve.Link
+	prefetcher *prefetcher
 
 	mu    sync.Mutex
 	graph graph
@@ -75,21 +78,31 @@ func (im *importer) survey(ctx context.Context, conn *connection) (*survey, erro
 	for _, h := range im.hierarchies {
 		h.newParents, h.parents = map[identity]value.Row{}, map[identity]identity{}
 	}
-	links := slices.DeleteFunc(slices.Clone(im.resolver.Links), func(l *resolve.Link) bool {
-		return !l.Moving && !slices.Contains(im.resolver.KeyLinks(), l) && !isUnique(l.Reference.Columns[0])
-	})
+	var links []*resolve.Link
+	for _, l := range im.resolver.Links {
+		if l.Moving || slices.Contains(im.resolver.KeyLinks(), l) || isUnique(l.Reference.Columns[0]) {
+			links = append(links, l)
+		} else {
+			s.laterLinks = append(s.laterLinks, l)
+		}
+	}
+	large := len(s.positions) > im.tuning.ChunkRows
+	// Other connections would not see what this one has written.
+	if large && !im.step.DryRun && len(im.process.CreateMissing) == 0 {
+		surveying, stop := context.WithCancel(ctx)
+		s.prefetcher = &prefetcher{ctx: surveying, db: im.step.DB}
+		defer s.prefetcher.running.Wait()
+		defer stop()
+	}
+	s.expectMain()
 	err := im.eachBlock(ctx, conn, s.positions, links, func(session *resolve.Session, rows []resolve.Row) error {
 		if err := session.Locate(ctx, rows); err != nil {
 			return err
 		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		for i := range rows {
-			if rows[i].Found.By >= 0 {
-				s.note(&rows[i])
-			}
+		if s.noteAll(rows); !large {
+			return nil
 		}
-		return nil
+		return s.findUnchanged(ctx, conn, session, rows)
 	})
 	for _, h := range im.hierarchies {
 		if err == nil && s.reparented {
@@ -132,6 +145,16 @@ func (s *survey) hold(row int32, id identity) {
 		s.graph.join(row, other)
 	} else {
 		s.holders[id] = row
+	}
+}
+
+func (s *survey) noteAll(rows []resolve.Row) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range rows {
+		if rows[i].Found.By >= 0 {
+			s.note(&rows[i])
+		}
 	}
 }
 

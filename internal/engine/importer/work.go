@@ -21,6 +21,8 @@ type work struct {
 	// generated and drawn hold each row's ids, from eim and from the database.
 	idsPerRow        int
 	generated, drawn []value.Value
+	// trial is set for a plan that will not be written, and needs no ids.
+	trial bool
 
 	// written finds the records of the parts of the chunk that are written.
 	written resolve.Overlay
@@ -30,11 +32,20 @@ type work struct {
 	outcomes []job.Outcome
 }
 
-// prepare looks a chunk up and plans it.
-func (im *importer) prepare(ctx context.Context, conn *connection, c *chunk) (*work, *plan, error) {
+func (im *importer) newWork(conn *connection, c *chunk) *work {
 	w := &work{chunk: c, conn: conn, places: make([]int, len(c.positions)), implied: make([][][]value.Row, len(im.tables)), idsPerRow: im.idsPerRow()}
 	for i := range w.places {
 		w.places[i] = i
+	}
+	return w
+}
+
+// prepare looks a chunk up and plans it.
+func (im *importer) prepare(ctx context.Context, conn *connection, c *chunk) (*work, *plan, error) {
+	w := im.newWork(conn, c)
+	if c.units == nil {
+		p, err := im.planUnchanged(c)
+		return w, p, err
 	}
 	if err := im.lookUp(ctx, w, c.units, false); err != nil {
 		return nil, nil, err
@@ -65,7 +76,7 @@ func (im *importer) lookUp(ctx context.Context, w *work, units []unit, fresh boo
 	if err := im.pairByContent(ctx, w, rows); err != nil {
 		return err
 	}
-	if err := s.LocateChildren(ctx, rows); err != nil {
+	if err := im.lookUpChildren(ctx, s, w, rows, int(start)); err != nil {
 		return err
 	}
 	if w.rows == nil {
@@ -73,7 +84,7 @@ func (im *importer) lookUp(ctx context.Context, w *work, units []unit, fresh boo
 	} else {
 		copy(w.rows[start:], rows)
 	}
-	return im.lookUpImplied(ctx, s, w, rows, int(start))
+	return nil
 }
 
 // pairByContent settles which record, if any, each row without a user key stands for.
@@ -99,7 +110,11 @@ func (im *importer) pairByContent(ctx context.Context, w *work, rows []resolve.R
 	return p.err
 }
 
-func (im *importer) lookUpImplied(ctx context.Context, s *resolve.Session, w *work, rows []resolve.Row, start int) error {
+// lookUpChildren finds the children, named and implied, of the chunk's rows from start on.
+func (im *importer) lookUpChildren(ctx context.Context, s *resolve.Session, w *work, rows []resolve.Row, start int) error {
+	if err := s.LocateChildren(ctx, rows); err != nil {
+		return err
+	}
 	for _, t := range im.children {
 		if t.implied == nil {
 			continue

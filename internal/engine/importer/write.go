@@ -14,6 +14,9 @@ import (
 // write writes a chunk's plan, or as much of it as the database takes, and settles its rows.
 func (im *importer) write(ctx context.Context, w *work, p *plan) error {
 	err := im.keep(ctx, w, p)
+	if err != nil && !im.careful {
+		return err
+	}
 	if raced(err) {
 		err = im.lookUpAndKeep(ctx, w, w.units)
 	}
@@ -50,6 +53,9 @@ func (im *importer) apply(ctx context.Context, w *work, p *plan, then error) err
 		return then
 	}
 	return w.conn.use(func(tx store.Tx) error {
+		if !im.careful {
+			return im.step.Apply(ctx, tx, p.set)
+		}
 		write := func(tx store.Tx) error {
 			return store.Try(ctx, tx, func(tx store.Tx) error { return im.step.Apply(ctx, tx, p.set) })
 		}

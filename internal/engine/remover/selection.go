@@ -184,6 +184,8 @@ func (s *selection) Size() int64 { return 0 }
 // Fingerprint is empty, as a selection is never resumed in part.
 func (s *selection) Fingerprint() string { return "" }
 
+func (s *selection) RecordsAll() bool { return s.stagesAll() }
+
 func (s *selection) Label(position int32) string {
 	id, _ := s.id(position) // The record has been read before.
 	return "record " + value.Join(id).String()

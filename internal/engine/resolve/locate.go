@@ -33,6 +33,9 @@ type Found struct {
 // Changes reports whether the nth key is new to the record, and is not the one that names it.
 func (f *Found) Changes(n int) bool { return f.changes&(1<<n) != 0 }
 
+// Rekeys reports whether any key Changes.
+func (f *Found) Rekeys() bool { return f.changes != 0 }
+
 // Whole reports whether the nth key lacks no part.
 func (f *Found) Whole(n int) bool { return f.whole&(1<<n) != 0 }
 
