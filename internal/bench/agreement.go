@@ -42,7 +42,7 @@ func (a *agreement) check(ctx context.Context, s *Site, queries []string) error 
 		if i < len(queries) {
 			got, err = digestOf(ctx, db, check)
 		} else {
-			got, err = digestOfFile(filepath.Join(s.Dir, check))
+			got, err = digestOfFiles(filepath.Join(s.Dir, check))
 		}
 		switch {
 		case err != nil:
@@ -72,12 +72,24 @@ func digestOf(ctx context.Context, db store.DB, sql string) (d digest, err error
 	return d, err
 }
 
-// writing is a step that leaves a CSV file, whose rows must be the same after every side.
+// writing is a step that leaves CSV files, by name or pattern, whose rows must be the same after every side.
 func writing(name string, step Step) Step {
 	return func(ctx context.Context, s *Site) error {
 		s.outputs = append(s.outputs, name)
 		return step(ctx, s)
 	}
+}
+
+func digestOfFiles(pattern string) (all digest, err error) {
+	paths, err := filepath.Glob(pattern)
+	for _, path := range paths {
+		d, err := digestOfFile(path)
+		if err != nil {
+			return all, err
+		}
+		all = digest{all.rows + d.rows, all.sum + d.sum}
+	}
+	return all, err
 }
 
 // digestOfFile leaves out the header. It removes the file, so that no side passes on another's.

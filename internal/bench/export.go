@@ -40,6 +40,13 @@ func handExport(where string) Step {
 		if where != "" {
 			query = append(query, "AND party."+where...)
 		}
+		return queryToFile(string(query))(ctx, s)
+	}
+}
+
+// queryToFile writes a query's rows to exportFile with the database's own shell.
+func queryToFile(query string) Step {
+	return func(ctx context.Context, s *Site) error {
 		script := ".mode csv\n.headers on\n.once %[2]s\n%[1]s;\n"
 		if s.Product == store.PostgreSQL {
 			script = "SET jit = off; SET work_mem = '256MB';\nCOPY (\n%s\n) TO STDOUT (FORMAT csv, HEADER) \\g %s\n"

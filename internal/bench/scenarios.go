@@ -49,6 +49,7 @@ func Scenarios() []Scenario {
 		adoptedScenarios(),
 		removalScenarios(),
 		apiScenarios(),
+		feedScenarios(),
 	)
 }
 

@@ -21,6 +21,8 @@ type source struct {
 	up         *source
 	// everyRow is set where the log does not tell which rows of up a change concerns.
 	everyRow bool
+	// idle is set for a table that only lends the record its id, as a party does.
+	idle bool
 }
 
 // tracer finds the sources of a request.
@@ -53,6 +55,8 @@ func sourcesOf(m *model.Model, r exporter.Request) (sources []*source) {
 	for _, mapping := range r.Interface.Main {
 		s := main[mapping.Table]
 		s.watched = append(s.watched, read...)
+		s.idle = mapping != r.Interface.Target && s.table == r.Interface.Target.Table.Root() &&
+			!slices.ContainsFunc(s.watched, func(c *model.Column) bool { return c.Table == s.table && !slices.Contains(s.from, c) })
 		sources = append(sources, s)
 	}
 	for _, excluded := range r.Interface.Excludes {

@@ -123,7 +123,7 @@ func warnings(ctx context.Context, tx store.Tx, views []*view) (all []string, er
 		for _, t := range uncaptured {
 			names = append(names, t.Name)
 		}
-		all = append(all, fmt.Sprintf("a sync will miss the application's own writes to %s until there are capture triggers; run `eim txn capture install`",
+		all = append(all, fmt.Sprintf("a sync will miss the application's own writes to %s until there are capture triggers; run `eim txn capture`",
 			strings.Join(names, ", ")))
 	}
 	return all, err

@@ -50,7 +50,7 @@ func (s *session) sync(ctx context.Context, o *Outcome) error {
 		o.Skipped = "it is inactive"
 		return nil
 	case s.planned():
-		o.Skipped = "a bulk load is under way"
+		o.Skipped = "a queued bulk load has batches left, which `eim feed resubmit` can also export"
 		return nil
 	}
 	views, err := s.views()

@@ -23,7 +23,7 @@ func (v *view) touched(ctx context.Context, log *txnlog.Snapshot, after txnlog.P
 	}
 	err := log.Changes(ctx, after, v.tables(), func(c *txnlog.Change) error {
 		for _, s := range v.sources {
-			if s.table == c.Table && s.minds(c) {
+			if s.table == c.Table && !s.idle && s.minds(c) {
 				s.note(c, reached[s])
 			}
 		}

@@ -115,7 +115,7 @@ func (v *view) header() (names []string) {
 // tables lists the base tables whose changes can touch a record.
 func (v *view) tables() (tables []*model.Table) {
 	for _, s := range v.sources {
-		if !slices.Contains(tables, s.table) {
+		if !s.idle && !slices.Contains(tables, s.table) {
 			tables = append(tables, s.table)
 		}
 	}

@@ -23,10 +23,19 @@ func (d directory) open(_ context.Context, name string) (io.ReadCloser, error) {
 }
 
 func (d directory) create(_ context.Context, name string) (File, error) {
-	if err := os.MkdirAll(filepath.Dir(d.path(name)), 0o700); err != nil {
+	if err := makeDirectory(filepath.Dir(d.path(name))); err != nil {
 		return nil, err
 	}
 	return tabular.Create(d.path(name))
+}
+
+// makeDirectory also syncs the parent, so that a power cut cannot take a committed file with its folder.
+func makeDirectory(path string) error {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	tabular.SyncDirectory(filepath.Dir(path))
+	return nil
 }
 
 func (d directory) list(_ context.Context, folder string) (entries []Entry, err error) {

@@ -105,11 +105,15 @@ func (f *File) Commit() error {
 		_ = os.Remove(f.file.Name())
 		return f.failed(err)
 	}
-	// Not every system can sync a directory, and the file is whole either way.
-	if dir, err := os.Open(filepath.Dir(f.target)); err == nil {
+	SyncDirectory(filepath.Dir(f.target))
+	return nil
+}
+
+// SyncDirectory makes a directory's names durable, where the system can. Its files are whole either way.
+func SyncDirectory(path string) {
+	if dir, err := os.Open(path); err == nil {
 		_, _ = dir.Sync(), dir.Close()
 	}
-	return nil
 }
 
 // Discard drops what was written. After Commit it does nothing, so it can be deferred.
