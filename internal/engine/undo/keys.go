@@ -18,6 +18,10 @@ func (u *run) checkKeys(ctx context.Context, r *reversal) error {
 		return nil
 	}
 	t := r.table
+	if !t.Adopted && !u.allKeys {
+		u.skippedKeys = true
+		return nil
+	}
 	if err := u.checkKey(ctx, r, t.ID, false); err != nil {
 		return err
 	}

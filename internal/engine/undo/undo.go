@@ -71,14 +71,25 @@ func examine(ctx context.Context, tx store.Tx, m *model.Model, id int64) (s *tas
 func (p *Plan) Run(ctx context.Context, t *task.Task) error {
 	process := &job.Process{Name: fmt.Sprintf("undo %d", p.task), Type: job.Undo}
 	_, err := t.Step(ctx, process, 0, nil, func(ctx context.Context, s *task.Step) error {
-		u := newRun(s, p.task)
-		defer u.ends.close()
-		return u.explain(ctx, s.In(ctx, func(tx store.Tx) error {
-			u.tx = tx
-			return u.reverse(ctx, p.Reach)
-		}))
+		u, err := p.try(ctx, s, false)
+		if refusal, ok := errors.AsType[*store.Refusal](err); ok && refusal.Duplicate && u.skippedKeys {
+			u, err = p.try(ctx, s, true)
+		}
+		return u.explain(ctx, err)
 	})
 	return err
+}
+
+func (p *Plan) try(ctx context.Context, s *task.Step, allKeys bool) (*run, error) {
+	u := &run{
+		step: s, task: p.task, allKeys: allKeys, references: references(s.Model), ends: newLooseEnds(),
+		sizes: map[*model.Table]int64{}, reparented: map[*model.Reference][]value.Row{},
+	}
+	defer u.ends.close()
+	return u, s.In(ctx, func(tx store.Tx) error {
+		u.tx = tx
+		return u.reverse(ctx, p.Reach)
+	})
 }
 
 // run is one try of an undo.
@@ -86,6 +97,9 @@ type run struct {
 	step *task.Step
 	tx   store.Tx
 	task int64
+	// The keys of eim's own tables are left to their unique indexes, unless allKeys is set to
+	// name the rows after one has refused.
+	allKeys, skippedKeys bool
 	// references are all that the undo must leave whole.
 	references []*model.Reference
 	sizes      map[*model.Table]int64
@@ -93,13 +107,6 @@ type run struct {
 	reparented map[*model.Reference][]value.Row
 	findings
 	written int
-}
-
-func newRun(s *task.Step, id int64) *run {
-	return &run{
-		step: s, task: id, references: references(s.Model), ends: newLooseEnds(),
-		sizes: map[*model.Table]int64{}, reparented: map[*model.Reference][]value.Row{},
-	}
 }
 
 var errBlocked = errors.New("later work is in the way")
