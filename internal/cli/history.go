@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -76,11 +75,11 @@ func (a *app) showCommand() *cobra.Command {
 		Short:   "Show a task's report and log",
 		Args:    usageArgs,
 		RunE: a.withDB(func(ctx context.Context, db *eim.DB, args []string) error {
-			id, err := strconv.ParseInt(args[0], 10, 64)
+			ids, err := taskArguments(args)
 			if err != nil {
-				return usageError("%q is not the number of a task; `eim tasks` lists them", args[0])
+				return err
 			}
-			e, err := db.Task(ctx, id)
+			e, err := db.Task(ctx, ids[0])
 			if err != nil {
 				return err
 			}

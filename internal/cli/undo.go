@@ -55,7 +55,7 @@ func taskArguments(args []string) ([]int64, error) {
 	for i, arg := range args {
 		var err error
 		if ids[i], err = strconv.ParseInt(arg, 10, 64); err != nil || ids[i] < 1 {
-			return nil, usageError("%q is not a task's number; `eim tasks` lists them", arg)
+			return nil, usageError("%q is not the number of a task; `eim tasks` lists them", arg)
 		}
 	}
 	return ids, nil
