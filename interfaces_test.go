@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"eim"
 	"eim/internal/dbtest"
 	"eim/internal/job"
 	"eim/internal/model"
@@ -60,6 +61,13 @@ func roundTrip(t *testing.T, s *site, g *generator, iface *model.Interface) {
 
 	expectAll(t, s.importRows(t, iface, file), job.DupRecordExists)
 	expectAll(t, s.importRows(t, iface, s.exportRows(t, iface)), job.DupRecordExists)
+
+	deleted := s.do(t, eim.DeleteRequest{Table: iface.Name, Source: source(file)})
+	expectAll(t, deleted, job.Deleted)
+	if again := s.do(t, eim.DeleteRequest{Table: iface.Name, Source: source(file)}); len(deleted.Changes) == 0 || len(again.Changes) > 0 {
+		t.Fatalf("the delete changed %v, and a second one %v", deleted.Changes, again.Changes)
+	}
+	s.undoTo(t, deleted, loaded)
 	undone := s.undoTo(t, imported, g.tables)
 	s.undoTo(t, undone, loaded)
 }

@@ -121,7 +121,7 @@ func (all tables) byID(t *model.Table, id value.Value) value.Row {
 
 // exact spells each row as it is stored.
 func (all tables) exact() []string {
-	return all.lines(func(c *model.Column, v value.Value) string { return string(v) })
+	return all.lines(func(_ *model.Column, v value.Value) string { return string(v) })
 }
 
 // data spells each row without what differs between databases: ids become user keys, and the
