@@ -30,6 +30,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// adopt creates and adopts a schema or, without one, sets up the CRM model.
 func adopt(t *testing.T, location string, schema ...string) *application {
 	t.Helper()
 	own, err := connect.Open(t.Context(), location, connect.Options{Create: true})
@@ -37,10 +38,13 @@ func adopt(t *testing.T, location string, schema ...string) *application {
 	t.Cleanup(func() { own.Close() })
 	a := &application{t: t, own: own}
 	a.exec(schema...)
-	file := filepath.Join(t.TempDir(), "model.yaml")
-	_, err = eim.Adopt(t.Context(), location, eim.Options{}, eim.AdoptRequest{Output: file})
-	must(t, err)
-	_, err = eim.Init(t.Context(), location, eim.Options{}, eim.InitRequest{Model: []string{file}})
+	var models []string
+	if schema != nil {
+		models = []string{filepath.Join(t.TempDir(), "model.yaml")}
+		_, err = eim.Adopt(t.Context(), location, eim.Options{}, eim.AdoptRequest{Output: models[0]})
+		must(t, err)
+	}
+	_, err = eim.Init(t.Context(), location, eim.Options{}, eim.InitRequest{Model: models})
 	must(t, err)
 	a.DB, err = eim.Open(t.Context(), location, eim.Options{})
 	must(t, err)

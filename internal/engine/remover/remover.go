@@ -29,7 +29,7 @@ func Reach(_ *model.Model, p *job.Process) task.Reach {
 // main records. That is what a detail table is for, unless ONLY BASE TABLES says otherwise.
 func childrenOnly(p *job.Process) bool {
 	iface := p.Interface
-	if iface.KeyOnly && len(iface.Children) > 0 && len(p.OnlyTables) == 0 && p.Selection == job.SelectExact {
+	if iface.KeyOnly && len(iface.Children) > 0 && len(p.OnlyTables) == 0 {
 		return true
 	}
 	return slices.Contains(p.IgnoreTables, iface.Target.Table) ||
@@ -55,8 +55,8 @@ func Run(ctx context.Context, s *task.Step) error {
 	p, work := s.Process, (*run).deleteExact
 	switch {
 	case childrenOnly(p) && (p.Type == job.Merge || p.Selection != job.SelectExact):
-		return task.Final(fmt.Errorf("[%s] can only %s records of %s, but leaves that table out; children alone are deleted by their keys, as DELETE EXACT does",
-			p.Name, verb(p), p.Interface.Target.Table.Name))
+		return task.Final(fmt.Errorf("[%s] would %s records of %s, but is about their children, which can only be deleted by their keys; "+
+			"if the records are meant, use their own interface table, or name them in ONLY BASE TABLES", p.Name, verb(p), p.Interface.Target.Table.Name))
 	case p.Type == job.Merge:
 		work = (*run).merge
 	case p.Selection != job.SelectExact:

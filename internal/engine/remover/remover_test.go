@@ -163,6 +163,25 @@ func TestUnindexedReferenceIsNotScannedForEachRecord(t *testing.T) {
 	})
 }
 
+func TestLargeReferringTableIsNotScannedForEachAccount(t *testing.T) {
+	const accounts, activities = 5000, 30_000
+	a := adopt(t, dbtest.Postgres(t))
+	a.exec(
+		fmt.Sprintf("INSERT INTO s_party (row_id, party_uid, party_type_cd) SELECT i, i, 'Organization' FROM generate_series(1, %d) i", accounts),
+		fmt.Sprintf("INSERT INTO s_org_ext (row_id, par_row_id, name) SELECT i, i, i FROM generate_series(1, %d) i", accounts),
+		fmt.Sprintf(`INSERT INTO s_evt_act (row_id, activity_uid, target_ou_id)
+			SELECT i, i, CASE WHEN i <= %d THEN i::text ELSE '0-R9NH' END FROM generate_series(1, %d) i`, accounts, activities),
+		"CREATE TABLE seen (rows_read bigint)",
+		`CREATE FUNCTION watch() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN INSERT INTO seen SELECT sum(pg_stat_get_xact_tuples_returned(oid))
+			FROM pg_class WHERE relname LIKE ''s_evt_act%''; RETURN NULL; END'`,
+		"CREATE TRIGGER watch AFTER UPDATE ON s_evt_act EXECUTE FUNCTION watch()")
+	report := a.do(eim.DeleteRequest{Table: "accounts", DeleteOptions: eim.DeleteOptions{All: true}})
+	got := a.query(fmt.Sprintf("SELECT max(rows_read) BETWEEN 1 AND %d FROM seen", 2*activities), "SELECT count(*) - count(target_ou_id) FROM s_evt_act")
+	if want := fmt.Sprint("true\n", accounts); got != want || report.Statuses[job.Deleted] != accounts {
+		t.Errorf("the statuses are %v; few reads and cleared rows are %q, not %q", report.Statuses, got, want)
+	}
+}
+
 func TestRecordsWithManyDescendantsGoInParts(t *testing.T) {
 	a := adopt(t, dbtest.SQLite(t), append(parentSchema("CASCADE"),
 		"CREATE TABLE visit (id integer PRIMARY KEY, parent_id integer REFERENCES parent)",
