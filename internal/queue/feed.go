@@ -114,36 +114,36 @@ func (w *worker) exportBatch(ctx context.Context, b feedBatch) error {
 // bulk hands each batch to any worker. A batch is safe to repeat, so the task itself then
 // takes those that failed or lost their worker, and their error becomes its own.
 func (r *run) bulk(ctx context.Context, f *FeedRequest, report *eim.Report) error {
-	if r.FeedRun == 0 {
+	if r.entry.FeedRun == 0 {
 		r.hear(eim.Event{Activity: "planning the batches"})
 		planned, err := r.current.PlanFeed(ctx, f.Engine, f.Categories...)
 		if err != nil {
 			return err
 		}
-		r.FeedRun, r.FeedBatches = planned.Number, planned.Batches
-		if _, err := r.edit(ctx, r.turn(), func(e *entry) { e.FeedRun, e.FeedBatches = r.FeedRun, r.FeedBatches }); err != nil {
+		r.entry.FeedRun, r.entry.FeedBatches = planned.Number, planned.Batches
+		if _, err := r.edit(ctx, r.entry.turn(), func(e *entry) { e.FeedRun, e.FeedBatches = r.entry.FeedRun, r.entry.FeedBatches }); err != nil {
 			return err
 		}
 	}
 	left, err := r.shareBatches(ctx, f.Engine)
 	for i := 0; err == nil && i < len(left); i++ {
 		// If the run has ended or lost its place, FinishFeed tells which.
-		if err = r.current.ExportFeedBatch(ctx, f.Engine, r.FeedRun, left[i]); errors.Is(err, eim.ErrFeedReplaced) {
+		if err = r.current.ExportFeedBatch(ctx, f.Engine, r.entry.FeedRun, left[i]); errors.Is(err, eim.ErrFeedReplaced) {
 			err = nil
 		}
 	}
 	if err != nil {
 		return err
 	}
-	finished, err := r.current.FinishFeed(ctx, f.Engine, r.FeedRun)
+	finished, err := r.current.FinishFeed(ctx, f.Engine, r.entry.FeedRun)
 	return errors.Join(err, tell(report, eim.FeedOutcome{Run: finished}))
 }
 
 // shareBatches returns the batches that no job has exported, once no job still may.
 func (r *run) shareBatches(ctx context.Context, engine string) (left []int, err error) {
-	jobs := make([]int64, r.FeedBatches)
+	jobs := make([]int64, r.entry.FeedBatches)
 	for i := range jobs {
-		inserted, err := r.client.Insert(ctx, feedBatch{r.entry.Task, engine, r.FeedRun, i + 1}, &river.InsertOpts{Queue: batchQueue, MaxAttempts: 1})
+		inserted, err := r.client.Insert(ctx, feedBatch{r.entry.Task, engine, r.entry.FeedRun, i + 1}, &river.InsertOpts{Queue: batchQueue, MaxAttempts: 1})
 		if err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/riverqueue/river"
 
 	"eim"
+	"eim/internal/store"
 	"eim/internal/task"
 )
 
@@ -20,7 +21,7 @@ const beat = 400 * time.Millisecond
 // run is one worker's turn at one task.
 type run struct {
 	*worker
-	entry
+	entry entry
 	// current is the database with the model that it held when the turn began.
 	current *eim.DB
 	outputs map[Output]*newFile
@@ -48,10 +49,9 @@ func (w *worker) take(ctx context.Context, t turn) error {
 	case errors.Is(failure, errTurnOver):
 		return nil
 	case interrupted:
-		w.log.Info("task put back for the next worker", "task", e.Task)
-		_, err := w.edit(ctx, t, func(e *entry) { e.Worker = "" })
-		w.complain(ctx, "put the task back", err)
-		return river.JobSnooze(0)
+		return w.putBack(ctx, t, failure, 0)
+	case report == nil && errors.Is(failure, store.ErrTransient):
+		return w.putBack(ctx, t, failure, 5*time.Second)
 	case report != nil && report.State == task.Finished && !report.DryRun && failure != nil:
 		// The work is done, and only its report could not be saved.
 		return failure
@@ -70,10 +70,17 @@ func (w *worker) take(ctx context.Context, t turn) error {
 	return nil
 }
 
+func (w *worker) putBack(ctx context.Context, t turn, reason error, pause time.Duration) error {
+	w.log.Info("task put back in the queue", "task", t.Task, "reason", reason)
+	_, err := w.edit(ctx, t, func(e *entry) { e.Worker = "" })
+	w.complain(ctx, "put the task back", err)
+	return river.JobSnooze(pause)
+}
+
 // watch does the work, and stops it when the task is cancelled or given to another worker.
 func (r *run) watch(ctx context.Context) (*eim.Report, error) {
-	if r.CancelledBy != "" {
-		return nil, r.cancellation()
+	if r.entry.CancelledBy != "" {
+		return nil, r.entry.cancellation()
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	var watcher sync.WaitGroup
@@ -81,11 +88,11 @@ func (r *run) watch(ctx context.Context) (*eim.Report, error) {
 	defer stop(nil)
 	watcher.Go(func() {
 		r.every(ctx, beat, "share a task's progress", func(ctx context.Context) error {
-			e, err := r.edit(ctx, r.turn(), func(e *entry) { e.Progress = r.progress() })
-			if errors.Is(err, errTurnOver) {
-				stop(err)
-			} else if e.CancelledBy != "" {
+			e, err := r.edit(ctx, r.entry.turn(), func(e *entry) { e.Progress = r.progress() })
+			if e.CancelledBy != "" {
 				stop(e.cancellation())
+			} else if errors.Is(err, errTurnOver) {
+				stop(err)
 			}
 			return err
 		})
@@ -133,7 +140,7 @@ func (r *run) do(ctx context.Context) (report *eim.Report, err error) {
 	if err != nil {
 		return nil, err
 	}
-	release, err := p.openUploads(ctx, r.Inputs)
+	release, err := p.openUploads(ctx, r.entry.Inputs)
 	defer release()
 	defer r.discardOutputs()
 	if err := errors.Join(err, r.createOutputs(ctx, p)); err != nil {
@@ -149,7 +156,7 @@ func (r *run) do(ctx context.Context) (report *eim.Report, err error) {
 
 func (r *run) taskOptions() eim.TaskOptions {
 	options := r.entry.Work.TaskOptions
-	options.User, options.Events = r.User, r.hear
+	options.User, options.Events = r.entry.User, r.hear
 	return options
 }
 
@@ -157,7 +164,7 @@ func (r *run) taskOptions() eim.TaskOptions {
 func (r *run) createOutputs(ctx context.Context, p *plan) error {
 	for role, out := range p.outputs {
 		if out.kept() {
-			f, err := createFile(ctx, r.Folder, *out.name, r.Keep)
+			f, err := createFile(ctx, r.entry.Folder, *out.name, r.entry.Keep)
 			if err != nil {
 				return err
 			}
@@ -191,6 +198,6 @@ func (r *run) keep(ctx context.Context, failure error) error {
 	if len(kept) == 0 {
 		return nil
 	}
-	_, err := r.edit(ctx, r.turn(), func(e *entry) { e.Outputs = kept })
+	_, err := r.edit(ctx, r.entry.turn(), func(e *entry) { e.Outputs = kept })
 	return err
 }

@@ -15,15 +15,15 @@ import (
 	"eim/internal/queue"
 )
 
-// TaskID and Waiting are parameters that several operations share. Huma sees only what is exported.
-type (
-	TaskID struct {
-		ID int64 `path:"id" minimum:"1"`
-	}
-	Waiting struct {
-		Wait int `query:"wait" minimum:"0" maximum:"600" doc:"Answer when the task is over, or after this many seconds"`
-	}
-)
+// TaskID is the parameter that names a task. Huma sees only what is exported.
+type TaskID struct {
+	ID int64 `path:"id" minimum:"1"`
+}
+
+// Waiting is the parameter that holds an answer back.
+type Waiting struct {
+	Wait int `query:"wait" minimum:"0" maximum:"600" doc:"Answer when the task is over, or after this many seconds"`
+}
 
 // uploadRequest leaves the body unread.
 type uploadRequest struct {

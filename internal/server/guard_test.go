@@ -138,7 +138,7 @@ func TestBadRequests(t *testing.T) {
 		{"POST /tasks", `{"import": {"table": "accounts"}}`, 422, "name a file"},
 		{"POST /tasks", `{"import": {"table": "accounts", "file": "-"}}`, 422, "name a file"},
 		{"POST /tasks", `{"import": {"table": "accounts", "file": "upload:gone\u0000"}}`, 404, "may have expired"},
-		{"POST /tasks", `{"run": {"file": "` + s.upload("job.ifb", "[Siebel Interface Manager]\nPROCES = p\n") + `"}}`, 422, "job.ifb:2"},
+		{"POST /tasks", `{"run": {"file": "` + s.upload("job.ifb", "[Siebel Interface Manager]\nPORCESS = p\n") + `"}}`, 422, "job.ifb:2"},
 		{"POST /tasks", strings.Repeat(" ", 1<<20+1), 413, "too large"},
 		{"POST /tasks?dry_run=true", `{"export": {"table": "accounts"}}`, 422, "dry_run"},
 		{"POST /tasks/7/undo", ``, 404, "no such task"},

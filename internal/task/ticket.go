@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	// ErrCancelled, as the cause of a context's end, stops a task for good.
+	// ErrCancelled stops a task for good, when it is the cause of its context's end.
 	ErrCancelled = errors.New("cancelled")
 	// ErrOver reports a reserved task that has ended already, so that nothing was done again.
 	ErrOver = errors.New("the task is over")
