@@ -3,6 +3,7 @@ package queue_test
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"eim/internal/cli"
 	"eim/internal/dbtest"
 	"eim/internal/queue"
+	"eim/internal/storage/storagetest"
 	"eim/internal/store"
 	"eim/internal/store/connect"
 	"eim/internal/task"
@@ -187,6 +189,23 @@ func TestExpiredFilesGo(t *testing.T) {
 			t.Errorf("the task is %s: %s", got.State, got.Error)
 		}
 	})
+}
+
+func TestFilesInABucket(t *testing.T) {
+	s := newSite(t, dbtest.SQLite(t), queue.Options{Files: storagetest.Start(t, "eu-west-1").URL("eim")})
+	id := s.submitImport("NAME,EMP_COUNT\nAcme,1\nBolt,many\n")
+	var log strings.Builder
+	if status := cli.Main(t.Context(), []string{"worker", "--until-idle", "--db", s.location}, nil, &log, &log); status != 0 {
+		t.Fatal(&log)
+	}
+	_, rejects, err := s.OpenOutput(t.Context(), id, queue.Rejects)
+	if err != nil {
+		t.Fatal(err, &log)
+	}
+	defer rejects.Close()
+	if got := string(must(io.ReadAll(rejects))); !strings.Contains(got, "Bolt,many") {
+		t.Errorf("the rejects are %q", got)
+	}
 }
 
 func TestLeaveRemovesTheQueue(t *testing.T) {

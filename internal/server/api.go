@@ -59,6 +59,10 @@ func schemaName(t reflect.Type, hint string) string {
 func (a *api) Handle(op *huma.Operation, handler func(huma.Context)) {
 	role, _ := op.Metadata["role"].(auth.Role)
 	a.Server.Handle(op.Method+" "+op.Path, cmp.Or(role, auth.Viewer), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// No operation takes such a form, and `curl -d` gives that name to any body.
+		if r.Header.Get("Content-Type") == "application/x-www-form-urlencoded" {
+			r.Header.Del("Content-Type")
+		}
 		handler(humago.NewContext(op, r, w))
 	}))
 }

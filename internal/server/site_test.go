@@ -88,10 +88,10 @@ func (s *site) send(role auth.Role, route string, body io.Reader, headers ...str
 	return answer{response.StatusCode, response.Header, string(must(io.ReadAll(response.Body)))}
 }
 
-// call sends a request to the API, and wants a status and some words in its answer.
+// call sends a request to the API as `curl -d` does, and wants a status and some words in its answer.
 func (s *site) call(role auth.Role, route, body string, status int, words ...string) string {
 	s.t.Helper()
-	got := s.send(role, strings.Replace(route, " ", " /api/v1", 1), strings.NewReader(body))
+	got := s.send(role, strings.Replace(route, " ", " /api/v1", 1), strings.NewReader(body), "Content-Type", "application/x-www-form-urlencoded")
 	for _, word := range words {
 		if !strings.Contains(got.body, word) {
 			s.t.Errorf("%s %s: the answer lacks %q: %s", route, body, word, got.body)

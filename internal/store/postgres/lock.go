@@ -14,7 +14,7 @@ import (
 
 // lockScript begins a transaction that may wait, and then lie idle, for as long as a task
 // takes. It holds no snapshot meanwhile, so it does not hinder vacuum.
-const lockScript = `BEGIN ISOLATION LEVEL READ COMMITTED;
+const lockScript = `BEGIN ISOLATION LEVEL READ COMMITTED;` + keepalive + `
 SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
 SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL;`
 

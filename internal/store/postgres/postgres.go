@@ -32,10 +32,14 @@ const (
 	mostIdle   = 8
 )
 
+// keepalive has the server end the transaction, and free its locks, 35 seconds after this host
+// has gone silent. Left to the system, that takes two hours.
+const keepalive = `SET LOCAL tcp_keepalives_idle = 15; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_keepalives_count = 4;`
+
 // settings make the server spell values as value.Value does, whatever its own defaults.
 const settings = `SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = postgres;
 SET LOCAL bytea_output = hex; SET LOCAL extra_float_digits = 3; SET LOCAL standard_conforming_strings = on;
-SET LOCAL jit = off;`
+SET LOCAL jit = off;` + keepalive
 
 type database struct {
 	dialect dialect
