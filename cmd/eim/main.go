@@ -12,9 +12,10 @@ import (
 )
 
 // The collector runs seldom while memory is plentiful, and as often as it must near the limit.
+// The limit leaves room within 512 MB for SQLite, whose memory the collector does not see.
 const (
 	gcPercent   = 400
-	memoryLimit = 400 << 20
+	memoryLimit = 350 << 20
 )
 
 func main() {
