@@ -13,6 +13,7 @@ import (
 	"eim/internal/serverdb"
 	"eim/internal/store"
 	"eim/internal/store/connect"
+	"eim/internal/store/sqlite"
 	"eim/internal/txnlog"
 )
 
@@ -90,7 +91,7 @@ func Leave(ctx context.Context, location string, o Options, confirm func(tables 
 		return LeaveReport{Dropped: []string{}}, err
 	}
 	if tables, err = schema.Remove(ctx, s, txnlog.DropCapture); err == nil && s.Dialect().Product() == store.SQLite {
-		err = os.RemoveAll(serverdb.Folder(location))
+		err = errors.Join(os.RemoveAll(serverdb.Folder(location)), sqlite.RemoveLocks(location))
 	}
 	return LeaveReport{Dropped: tables}, err
 }

@@ -84,6 +84,9 @@ func (t *table) identify(ctx context.Context, tx store.Tx) error {
 	if t.id == nil {
 		t.Obstacle = "it has no primary key; give it one, or name columns that are unique and never empty, as in " + t.keyFlag()
 	}
+	if t.id != nil && t.id[0].filled && !t.id[0].HasDefault() {
+		t.warn("a trigger sets %s, and eim needs each new id beforehand; give the column a default that takes it from the same source", t.id[0].Name)
+	}
 	// eim must know a row's whole id before it writes the row, and can ask only for the first part.
 	for i, c := range t.id {
 		c.filled = i == 0 && t.madeID() && !slices.Contains(t.key, c)

@@ -35,8 +35,9 @@ func (d *deriver) bind(m *Mapping, spec mappingSpec, keyOnly bool) {
 			reserved.add(prefixed(spec.Prefix, p.column.Name))
 		}
 	}
+	meant := map[string]*Field{}
 	for _, p := range parts {
-		s := &speller{deriver: d, mapping: m, reserved: reserved, given: given[p.column]}
+		s := &speller{deriver: d, mapping: m, reserved: reserved, meant: meant, given: given[p.column]}
 		if p.reference != nil {
 			prefix := strings.TrimSuffix(prefixed(spec.Prefix, p.column.Name), snake(p.column.Name))
 			m.Links = append(m.Links, s.link(path{stem: prefix}.through(p.reference)))
@@ -112,6 +113,8 @@ type speller struct {
 	*deriver
 	mapping  *Mapping
 	reserved nameSet
+	// meant holds the mapping's key fields by their meanings.
+	meant map[string]*Field
 	// given are the names that the file has for the fields, and spelt the columns they hold.
 	given words
 	spelt []string
@@ -173,7 +176,17 @@ func (t *Table) hasNaturalID() bool {
 
 func (s *speller) keyField(p path, c *Column, role Role) *Field {
 	name, aliases := p.keyField(c)
-	return s.next(Field{Name: name, Role: role, Type: c.Type, Base: c, Mapping: s.mapping}, aliases)
+	f := s.meant[p.meaning(c)]
+	if f == nil || s.given != nil {
+		f = s.next(Field{Name: name, Role: role, Type: c.Type, Base: c, Mapping: s.mapping}, aliases)
+		s.meant[p.meaning(c)] = f
+		return f
+	}
+	f.Common = true
+	for _, alias := range append(aliases, name) {
+		s.offers = append(s.offers, offer{alias, f})
+	}
+	return f
 }
 
 // firstKeyField returns the name of the first field that holds part of the user key, or "".

@@ -53,6 +53,8 @@ type Field struct {
 	Mapping *Mapping
 	// Required fields must be filled to insert a main record.
 	Required bool
+	// Common marks a key part that several references of an adopted table have in common.
+	Common bool
 	// Staged is the field's column in the interface table.
 	Staged *Column
 }

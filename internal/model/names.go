@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,6 +84,10 @@ type path struct {
 	// dotted are the ways to write the path in a header, such as Album.Artist.
 	dotted []string
 	hops   []*Reference
+	// origins gives, for columns of the last table, those of the mapping that hold the same values.
+	origins map[*Column]*Column
+	// anchor is the same for all the paths that must end at one record.
+	anchor string
 }
 
 // through extends the path by one reference.
@@ -95,7 +100,29 @@ func (p path) through(r *Reference) path {
 	if len(p.hops) > 0 {
 		next.stem, next.dotted = p.name(labels[0]), p.headers(labels[0])
 	}
+	next.origins, next.anchor = map[*Column]*Column{}, p.anchor+"."+r.Name
+	var from []*Column
+	for i, c := range r.Columns {
+		if len(p.hops) > 0 {
+			c = p.origins[c]
+		}
+		if c != nil {
+			next.origins[r.To[i]], from = c, append(from, c)
+		}
+	}
+	if len(from) == len(r.Columns) {
+		next.anchor = fmt.Sprintf("%q %q", Names(from), r.Target.Name)
+	}
 	return next
+}
+
+// meaning is the same for the key fields that must hold one value, as the tenant of each of
+// several composite references must.
+func (p path) meaning(c *Column) string {
+	if origin := p.origins[c]; origin != nil {
+		return fmt.Sprintf("%q %s", origin.Name, c.Type)
+	}
+	return p.anchor + "." + c.Name
 }
 
 // name joins the stem and a part of the last table's key without repeating a word: an

@@ -2,7 +2,9 @@ package exporter
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"eim/internal/engine/lookup"
 	"eim/internal/model"
@@ -32,12 +34,25 @@ func (p *plan) follow(ctx context.Context, s lookup.Session, l *link, holders []
 			if !slices.Contains(p.dangling, l.reference) {
 				p.dangling = append(p.dangling, l.reference)
 			}
-		} else if targets[i] = match[0]; p.Referred != nil {
+		} else if targets[i] = match[0]; l.nameless(match[0]) {
+			return f, fmt.Errorf("%s refers through %s to the row %s of %s, whose key (%s) is empty, so no file can name it; fill that in, or choose another key",
+				l.reference.Table.Name, l.reference.Name, value.Join(l.rows.ID(match[0])), l.rows.Table.Name, strings.Join(model.Names(l.rows.Table.Key), ", "))
+		} else if p.Referred != nil {
 			p.Referred(l.rows.Table, l.rows.ID(match[0]))
 		}
 	}
 	f.fetched, err = p.complete(ctx, s, &l.table, targets)
 	return f, err
+}
+
+// nameless reports whether an application's record has nothing in its key, so that a reference to
+// it would look like none.
+func (l *link) nameless(target value.Row) bool {
+	t := l.rows.Table
+	return t.Adopted && len(t.Key) > 0 && !slices.ContainsFunc(t.Key, func(c *model.Column) bool {
+		slot := slices.Index(l.rows.Columns, c)
+		return slot < 0 || target[slot] != value.Null
+	})
 }
 
 // distinct returns the keys that some rows refer to, and each row's place among them, or -1.

@@ -138,7 +138,7 @@ func (p *planner) refer(f *filling, l *link, late bool) {
 	case f.stays(l.Reference.Columns[len(l.Slots)-1], l.updatable):
 	case ref == nil:
 		for _, slot := range l.Slots {
-			if c := t.columns[slot]; f.nulls && !c.Required && !l.InKey && l.MentionedBy(f.row) {
+			if c := t.columns[slot]; f.nulls && !c.Required && !l.InKey && l.MentionedBy(f.row) && l.filledByOther(f.row, slot) == value.Null {
 				t.set(d, slot, value.Null)
 			} else if late && d.old == nil && d.now[slot] == value.Unset {
 				d.now[slot] = t.blank[slot]
@@ -151,6 +151,8 @@ func (p *planner) refer(f *filling, l *link, late bool) {
 		f.excuse(l.essential, l.Slots...)
 	case len(p.circular) > 0 && p.circular[rowLink{f.row.Position, l.Link}]:
 		f.add(p.resolver.AboutLink(f.row, l.Link, job.ForeignKey, "would make the record its own ancestor"), l.essential)
+	case l.contradicted(f.row):
+		f.add(p.resolver.AboutLink(f.row, l.Link, job.ForeignKey, "disagrees with another reference about a column that they share"), true)
 	default:
 		for i, slot := range l.Slots {
 			if late {
@@ -160,6 +162,28 @@ func (p *planner) refer(f *filling, l *link, late bool) {
 			}
 		}
 	}
+}
+
+// filledByOther returns what another of the row's references puts in one of this one's slots, or Null.
+func (l *link) filledByOther(row *resolve.Row, slot int) value.Value {
+	for _, other := range l.overlaps {
+		if ref, at := row.Refs[other.Place], slices.Index(other.Slots, slot); at >= 0 && ref != nil && ref.Row != nil {
+			return ref.Row[other.To[at]]
+		}
+	}
+	return value.Null
+}
+
+// contradicted reports whether another reference puts something else in a slot of this one, which
+// has found its target.
+func (l *link) contradicted(row *resolve.Row) bool {
+	for i := 0; i < len(l.Slots) && len(l.overlaps) > 0; i++ {
+		other := l.filledByOther(row, l.Slots[i])
+		if other != value.Null && !l.Reference.Columns[i].Type.Equal(other, row.Refs[l.Place].Row[l.To[i]]) {
+			return true
+		}
+	}
+	return false
 }
 
 // complete gives a new row the values that come from its others, and checks that it lacks none.

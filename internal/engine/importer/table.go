@@ -54,6 +54,8 @@ type source struct {
 type link struct {
 	*resolve.Link
 	essential, updatable bool
+	// overlaps lists the table's other references that fill some of the same columns.
+	overlaps []*resolve.Link
 }
 
 func (t *table) model() *model.Table { return t.mapping.Table }
@@ -152,7 +154,10 @@ func (im *importer) addSources(t *table, filler *resolve.Filler) {
 		})
 	}
 	for _, l := range filler.Refs {
-		t.links = append(t.links, link{l, l.InKey || l.Reference.Required(), updatable(l.Reference.Columns[0])})
+		overlaps := slices.DeleteFunc(slices.Clone(filler.Refs), func(other *resolve.Link) bool {
+			return other == l || !slices.ContainsFunc(other.Slots, func(slot int) bool { return slices.Contains(l.Slots, slot) })
+		})
+		t.links = append(t.links, link{l, l.InKey || l.Reference.Required(), updatable(l.Reference.Columns[0]), overlaps})
 	}
 }
 

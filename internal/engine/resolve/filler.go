@@ -47,7 +47,12 @@ func (r *Resolver) filler(b *model.Bindings, owner *model.Reference, wanted func
 			f.Refs = append(f.Refs, r.link(link, f.Rows, len(f.Refs)))
 		}
 	}
-	for _, field := range tellingFields(b, owner) {
+	telling := tellingFields(b, owner)
+	// A tenant that is given for other references does not say that this one is.
+	if own := slices.DeleteFunc(slices.Clone(telling), func(f *model.Field) bool { return f.Common }); len(own) > 0 {
+		telling = own
+	}
+	for _, field := range telling {
 		r.tell(&f, field)
 	}
 	return f

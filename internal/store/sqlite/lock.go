@@ -2,9 +2,13 @@ package sqlite
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -12,6 +16,23 @@ import (
 
 	"eim/internal/store"
 )
+
+// RemoveLocks removes a database's lock files, once no task can run on it.
+func RemoveLocks(path string) error {
+	file, err := locate(path, false)
+	if err != nil {
+		return err
+	}
+	entries, err := os.ReadDir(filepath.Dir(file))
+	for _, entry := range entries {
+		if realm, ok := strings.CutPrefix(entry.Name(), filepath.Base(file)+"-lock"); ok && realmPattern.MatchString(realm) {
+			err = errors.Join(err, os.Remove(file+"-lock"+realm))
+		}
+	}
+	return err
+}
+
+var realmPattern = regexp.MustCompile(`^(-[0-9a-f]{16})?$`)
 
 // Lock takes one lock for the whole database, which has only one writer anyway. Its file
 // stays, since removing it would let two tasks lock two files of one name.
