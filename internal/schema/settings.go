@@ -53,10 +53,11 @@ func Set(ctx context.Context, tx store.Tx, name string, v value.Value) error {
 	return err
 }
 
+// read returns the named settings, or all of them.
 func read(ctx context.Context, tx store.Tx, names ...string) (map[string]value.Value, error) {
-	q := store.Select{Table: Settings, Columns: Settings.Columns, By: Settings.ID}
+	q := store.Select{Table: Settings, Columns: Settings.Columns}
 	for _, name := range names {
-		q.Keys = append(q.Keys, value.Row{value.Text(name)})
+		q.By, q.Keys = Settings.ID, append(q.Keys, value.Row{value.Text(name)})
 	}
 	settings := map[string]value.Value{}
 	err := tx.Select(ctx, q, func(row value.Row) error {
@@ -76,6 +77,8 @@ type state struct {
 	files []storedFile
 	// created lists the tables that eim created, oldest first.
 	created []createdTable
+	// settings holds all of them, as they were read.
+	settings map[string]value.Value
 }
 
 type storedFile struct {
@@ -92,7 +95,7 @@ type createdTable struct {
 }
 
 func readState(ctx context.Context, tx store.Tx) (state, error) {
-	settings, err := read(ctx, tx, formatSetting, modelSetting, tablesSetting)
+	settings, err := read(ctx, tx)
 	if err != nil {
 		return state{}, err
 	}
@@ -103,7 +106,7 @@ func readState(ctx context.Context, tx store.Tx) (state, error) {
 	if version > FormatVersion {
 		return state{}, fmt.Errorf("a newer eim set up this database, in format %d, and this one reads only format %d; upgrade eim", version, FormatVersion)
 	}
-	var s state
+	s := state{settings: settings}
 	if errors.Join(err, json.Unmarshal([]byte(settings[modelSetting]), &s.files), json.Unmarshal([]byte(settings[tablesSetting]), &s.created)) != nil {
 		return state{}, fmt.Errorf("the settings in %s are damaged; restore that table from a backup", Settings.Name)
 	}
@@ -131,7 +134,7 @@ func (s state) compile() (*model.Model, error) {
 	return model.Compile(sources...)
 }
 
-// Load returns the model that Init stored.
+// Load returns the model that Init stored. It also builds any indexes that a killed load had postponed.
 func Load(ctx context.Context, db store.DB) (*model.Model, error) {
 	var s state
 	err := store.In(ctx, db, store.Snapshot, func(tx store.Tx) (err error) {
@@ -141,5 +144,13 @@ func Load(ctx context.Context, db store.DB) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.compile()
+	m, err := s.compile()
+	if err != nil {
+		return nil, err
+	}
+	if tables := postponed(s.settings, m.Tables); len(tables) > 0 {
+		// A role that may only read can still do so, if more slowly.
+		_ = rebuildAbandoned(ctx, db, tables)
+	}
+	return m, nil
 }

@@ -40,4 +40,6 @@ type Dialect interface {
 	Lengthen(c *model.Column) []string
 	// CreateIndex returns the statement that creates an index unless it exists.
 	CreateIndex(i model.Index) string
+	// DropIndex returns the statements that drop an index if it exists, and fail if its table is busy.
+	DropIndex(i model.Index) []string
 }

@@ -35,6 +35,8 @@ type Step struct {
 	outcomes *outcomes
 	report   StepReport
 	timings  sync.Mutex
+	// postponed is set once the step may have dropped indexes.
+	postponed bool
 }
 
 // Step runs work on one batch, which may be nil, and adds it to the task's report. If the
@@ -56,6 +58,9 @@ func (t *Task) Step(ctx context.Context, p *job.Process, number int64, b batch.B
 		recount, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 		defer cancel()
 		_, _ = s.restore(recount)
+	}
+	if failure := s.rebuild(ctx); err == nil {
+		err = failure
 	}
 	s.report.Seconds = time.Since(started).Seconds()
 	return s, errors.Join(err, s.summarize())

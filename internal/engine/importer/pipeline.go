@@ -78,8 +78,11 @@ func (im *importer) runIn(ctx context.Context, conn *connection) error {
 // runInParts imports the batch in several transactions, on several connections if it can.
 func (im *importer) runInParts(ctx context.Context) error {
 	var s *survey
+	var indexes []model.Index
 	begin := func(tx store.Tx) (err error) {
-		s, err = im.begin(ctx, &connection{tx: tx})
+		if s, err = im.begin(ctx, &connection{tx: tx}); err == nil {
+			indexes, err = s.postponable(ctx, tx)
+		}
 		return err
 	}
 	var err error
@@ -91,6 +94,7 @@ func (im *importer) runInParts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	im.step.Postpone(ctx, indexes)
 	lanes := im.lanes()
 	return im.loadAll(ctx, s.cut(lanes), lanes)
 }

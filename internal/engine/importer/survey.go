@@ -51,6 +51,8 @@ type survey struct {
 	needs   []need
 	// rekeyed marks the rows that bring a key that their record does not have yet.
 	rekeyed []bool
+	// added counts the rows that name no record yet.
+	added int
 	// reparented is set when a record that exists gets another parent.
 	reparented bool
 }
@@ -162,6 +164,8 @@ func (s *survey) note(row *resolve.Row) {
 	found := &row.Found
 	if found.Exists() {
 		s.hold(row.Position, identityOf(s.resolver.ID(row)))
+	} else {
+		s.added++
 	}
 	if found.Taken != nil {
 		s.hold(row.Position, identityOf(found.Taken.Index.Table.ID(found.Rival)))

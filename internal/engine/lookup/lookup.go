@@ -115,6 +115,11 @@ func (t *Table) Index(by []*model.Column) *Index {
 	return t.indexes[len(t.indexes)-1]
 }
 
+// SearchedBy reports whether rows are found by a column, other than through the user key.
+func (t *Table) SearchedBy(c *model.Column) bool {
+	return slices.ContainsFunc(t.indexes, func(ix *Index) bool { return slices.Contains(ix.By, c) && !slices.Equal(ix.By, t.Table.Key) })
+}
+
 // AppendKey appends the canonical key of one of the table's rows.
 func (ix *Index) AppendKey(key, row value.Row) value.Row {
 	for i, slot := range ix.slots {

@@ -81,7 +81,12 @@ func (d dialect) CreateTable(t *model.Table) string {
 	if len(t.ID) > 0 {
 		body += ", PRIMARY KEY (" + list(t.ID, d.Column) + ")"
 	}
-	return fmt.Sprintf("CREATE TABLE %s (%s)", d.Table(t), body)
+	sql := fmt.Sprintf("CREATE TABLE %s (%s)", d.Table(t), body)
+	if t.System.Version != nil {
+		// An update that fits in the row's own page writes no index.
+		sql += " WITH (fillfactor = 90)"
+	}
+	return sql
 }
 
 func (d dialect) AddColumn(c *model.Column) string {
@@ -105,6 +110,10 @@ func (d dialect) CreateIndex(i model.Index) string {
 		sql += " WHERE " + d.Column(i.Columns[0]) + " IS NOT NULL"
 	}
 	return sql
+}
+
+func (d dialect) DropIndex(i model.Index) []string {
+	return []string{"SET LOCAL lock_timeout = '100ms'", "DROP INDEX IF EXISTS " + d.Table(&model.Table{Name: i.Name})}
 }
 
 func collatedType(c *model.Column) string {

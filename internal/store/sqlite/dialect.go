@@ -104,6 +104,10 @@ func (d dialect) CreateIndex(i model.Index) string {
 	return fmt.Sprintf("CREATE %s IF NOT EXISTS %s ON %s (%s)%s", kind, quote(i.Name), d.Table(i.Columns[0].Table), parts, where)
 }
 
+func (dialect) DropIndex(i model.Index) []string {
+	return []string{"DROP INDEX IF EXISTS " + quote(i.Name)}
+}
+
 // neverNull replaces NULL with a value of a class that the column does not hold.
 func neverNull(expression string, c *model.Column) string {
 	if c.Type.Kind == value.KindBinary {
