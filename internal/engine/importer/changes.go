@@ -10,6 +10,8 @@ import (
 
 // writes are the rows that a plan inserts and updates in one table.
 type writes struct {
+	// expected is about the number of inserts, if there are any.
+	expected int
 	inserts  []value.Row
 	old, now []value.Row
 }
@@ -20,6 +22,9 @@ func (w *writes) add(d *draft) {
 	case d.old != nil:
 		w.old, w.now = append(w.old, d.old), append(w.now, d.now)
 	case d.later == nil:
+		if w.inserts == nil {
+			w.inserts = make([]value.Row, 0, w.expected)
+		}
 		w.inserts = append(w.inserts, d.now)
 	default:
 		first := slices.Clone(d.now)

@@ -71,6 +71,7 @@ func (im *importer) newPlanner(ctx context.Context, w *work, rows int) *planner 
 	}
 	p.plan.added.Below, p.own.Below = &w.written, &p.plan.added
 	for _, t := range im.tables {
+		p.writes[t.place].expected = rows
 		p.slabs = append(p.slabs, value.NewSlab(rows, len(t.columns)))
 	}
 	return p

@@ -55,12 +55,13 @@ func (s *statement) add(data []byte, oid uint32, format int16) string {
 }
 
 // addText adds a parameter whose type the server infers.
-func (s *statement) addText(v value.Value) {
-	var data []byte
-	if v != value.Null {
-		data = appendText([]byte{}, v)
+func (s *statement) addText(v value.Value) { s.add(parameter(v), 0, textFormat) }
+
+func parameter(v value.Value) []byte {
+	if v == value.Null {
+		return nil
 	}
-	s.add(data, 0, textFormat)
+	return appendText([]byte{}, v)
 }
 
 // addArray adds a text[] parameter and returns its name. The binary form needs no escaping.

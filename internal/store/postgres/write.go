@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"eim/internal/model"
@@ -24,12 +25,12 @@ func (t *tx) Update(ctx context.Context, u store.Update) error {
 	m := newMatch(&s, t.db.dialect.Table(table), l, columns[:ids], u.Rows)
 	conditions := m.conditions()
 	var changes []string
+	now, old := operands{s: &s, m: m, rows: u.Rows}, operands{s: &s, m: m, rows: u.Old}
 	for at := ids; at < len(columns); at++ {
 		c := columns[at]
-		changes = append(changes, quote(c.Name)+" = "+m.input(c, s.addColumn(u.Rows, at)))
+		changes = append(changes, quote(c.Name)+" = "+now.add(c, at))
 		if u.Old != nil {
-			old := m.input(c, s.addColumn(u.Old, at))
-			conditions = append(conditions, c.comparable(m.column(c))+" IS NOT DISTINCT FROM "+c.comparable(old))
+			conditions = append(conditions, c.comparable(m.column(c))+" IS NOT DISTINCT FROM "+c.comparable(old.add(c, at)))
 		}
 	}
 	s.sql = fmt.Sprintf("UPDATE %s SET %s FROM %s%s%s",
@@ -39,6 +40,38 @@ func (t *tx) Update(ctx context.Context, u store.Update) error {
 		return store.ErrStale
 	}
 	return err
+}
+
+// operands sends the columns of some rows, and spares the server those that repeat themselves
+// or each other, as statuses and system columns mostly do.
+type operands struct {
+	s    *statement
+	m    *match
+	rows []value.Row
+	sent []operand
+}
+
+type operand struct {
+	at         int
+	cast, name string
+}
+
+// add returns the expression for the values at one place in the rows.
+func (o *operands) add(c *column, at int) string {
+	all := func(is func(value.Row) bool) bool {
+		return !slices.ContainsFunc(o.rows, func(row value.Row) bool { return !is(row) })
+	}
+	if first := o.rows[0][at]; all(func(row value.Row) bool { return row[at] == first }) {
+		return "(SELECT " + c.cast(o.s.add(parameter(first), textOID, textFormat)) + ")"
+	}
+	for _, earlier := range o.sent {
+		if earlier.cast == c.Cast && all(func(row value.Row) bool { return row[at] == row[earlier.at] }) {
+			return earlier.name
+		}
+	}
+	name := o.m.input(c, o.s.addColumn(o.rows, at))
+	o.sent = append(o.sent, operand{at, c.Cast, name})
+	return name
 }
 
 func (t *tx) Delete(ctx context.Context, by []*model.Column, keys []value.Row, each store.Each) error {
