@@ -209,7 +209,7 @@ func (all tables) normal() []string {
 	return all.lines(func(c *model.Column, v value.Value) string { return string(c.Type.Normal(v)) })
 }
 
-// addresses lists those of the accounts that an organization owns or sees, or else all.
+// addresses lists those of the accounts that an organization owns, or else all.
 func (all tables) addresses(m *model.Model, organization string) []string {
 	pairs := func(table, key, other string) map[value.Value][]value.Value {
 		t, found := m.Table(table), map[value.Value][]value.Value{}
@@ -221,8 +221,8 @@ func (all tables) addresses(m *model.Model, organization string) []string {
 	byAccount := pairs("S_ADDR_ORG", "OU_ID", "ROW_ID")
 	if organization != "" {
 		id := pairs("S_BU", "NAME", "ROW_ID")[value.Value(organization)][0]
-		seen := slices.Concat(pairs("S_ORG_EXT", "BU_ID", "ROW_ID")[id], pairs("S_ORG_BU", "BU_ID", "ORG_ID")[id], []value.Value{id})
-		maps.DeleteFunc(byAccount, func(account value.Value, _ []value.Value) bool { return !slices.Contains(seen, account) })
+		owned := append(pairs("S_ORG_EXT", "BU_ID", "ROW_ID")[id], id)
+		maps.DeleteFunc(byAccount, func(account value.Value, _ []value.Value) bool { return !slices.Contains(owned, account) })
 	}
 	var ids []string
 	for _, id := range slices.Concat(slices.Collect(maps.Values(byAccount))...) {

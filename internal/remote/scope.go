@@ -70,7 +70,7 @@ type scope struct {
 
 func newScope(m *model.Model, organizations *model.Table) *scope {
 	s := &scope{organizations, map[*model.Table]bool{}, map[*model.Table][]tie{}, map[*model.Table][]tie{}}
-	s.limit(organizations)
+	s.limit(m, organizations)
 	for _, t := range m.Tables {
 		if !s.limited[t] {
 			continue
@@ -80,7 +80,7 @@ func newScope(m *model.Model, organizations *model.Table) *scope {
 			ties = append(ties, down(t.Extends))
 		}
 		for _, r := range t.Referrers {
-			if s.limited[r.Table] && s.passesUp(r) {
+			if isExtension(r) {
 				ties = append(ties, up(r))
 			}
 		}
@@ -96,42 +96,37 @@ func newScope(m *model.Model, organizations *model.Table) *scope {
 	return s
 }
 
-func (s *scope) limit(t *model.Table) {
-	if s.limited[t] {
+func (s *scope) limit(m *model.Model, t *model.Table) {
+	// Picklists name their values without a reference, so everyone needs them.
+	if s.limited[t] || m.Lists != nil && t == m.Lists.Table {
 		return
 	}
 	s.limited[t] = true
 	for _, r := range t.Referrers {
 		if r.Primary == nil {
-			s.limit(r.Table)
+			s.limit(m, r.Table)
 		}
 	}
-	for _, r := range t.References {
-		if s.passesUp(r) {
-			s.limit(r.Target)
-		}
+	if t.Extends != nil {
+		s.limit(m, t.Extends.Target)
 	}
 }
 
-// passesUp reports whether a row brings in its target: the record that it extends, or the one
-// that it lets an organization see, being nothing but a link between the two.
-func (s *scope) passesUp(r *model.Reference) bool {
-	t, key := r.Table, r.Table.Key
-	if len(key) == 0 {
-		key = t.ID
-	}
-	return r == t.Extends || r.Target != s.organizations && slices.ContainsFunc(t.References, func(other *model.Reference) bool {
-		both := slices.Concat(r.Columns, other.Columns)
-		return other.Target == s.organizations && len(both) == len(key) &&
-			!slices.ContainsFunc(key, func(c *model.Column) bool { return !slices.Contains(both, c) })
+// onlyShows reports whether a reference is part of the key of a child, which lets an
+// organization see a record without owning it. Such rows stay when a record moves away.
+func (s *scope) onlyShows(m *model.Model, r *model.Reference) bool {
+	return r.Columns[0].InKey() && slices.ContainsFunc(r.Table.References, func(owner *model.Reference) bool {
+		return owner != r && owner.Columns[0].InKey() && s.limited[owner.Target] && isOwner(m, owner)
 	})
 }
 
+func isExtension(r *model.Reference) bool { return r == r.Table.Extends }
+
 // tiesFromParents uses the strongest kind of reference that a table has to limited ones.
 func (s *scope) tiesFromParents(m *model.Model, t *model.Table) (ties []tie) {
-	partOfRecord := t.Extends != nil || slices.ContainsFunc(t.Referrers, s.passesUp)
+	partOfRecord := t.Extends != nil || slices.ContainsFunc(t.Referrers, isExtension)
 	kinds := []func(*model.Reference) bool{
-		func(r *model.Reference) bool { return r.Target == s.organizations || isOwner(m, r) },
+		func(r *model.Reference) bool { return r.Target == s.organizations && !s.onlyShows(m, r) || isOwner(m, r) },
 		func(r *model.Reference) bool { return r.Required() && r.OnDelete == model.Cascade },
 		(*model.Reference).Required,
 		func(*model.Reference) bool { return !partOfRecord },
