@@ -41,7 +41,7 @@ func TestFollowersKeepUp(t *testing.T) {
 		for _, start := range followers {
 			all = append(all, start(t, s))
 		}
-		for round := range 2 * len(loggingModes) {
+		for round := range len(loggingModes) + 2 {
 			var wait sync.WaitGroup
 			run := func(work func() error) {
 				wait.Go(func() {
