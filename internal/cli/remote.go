@@ -61,7 +61,7 @@ func (a *app) warnOfUnloggedWrites(ctx context.Context, db *eim.DB) error {
 		fmt.Fprintln(a.stderr, "Tasks are not logged, so each will call for a new extract. Run: eim pref set transaction-logging true")
 	}
 	if slices.ContainsFunc(status.Uncaptured, func(name string) bool { return db.Model().Table(name).Adopted }) {
-		fmt.Fprintln(a.stderr, "The copy will miss what the application writes itself. Before the extract, run: eim txn capture install")
+		fmt.Fprintln(a.stderr, "The copy will miss what the application writes itself. Before the extract, run: eim txn capture")
 	}
 	return nil
 }
