@@ -42,6 +42,24 @@ func (p *Purged) erase(ctx context.Context, tx store.Tx, m *model.Model, ids []v
 	return nil
 }
 
+// blankFreePages overwrites what deleted rows have left in a SQLite file, by filling its free
+// pages with zeros and freeing them again. VACUUM could renumber an application's rowids.
+func blankFreePages(ctx context.Context, tx store.Tx) error {
+	d := tx.Dialect()
+	if d.Product() != store.SQLite {
+		return nil
+	}
+	// No task has the id 0. A page holds a little less than its size, so none is missed.
+	_, err := tx.Exec(ctx, fmt.Sprintf(`
+		WITH RECURSIVE free(bytes) AS MATERIALIZED (SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size),
+			piece(rest) AS (SELECT bytes FROM free UNION ALL SELECT rest - %[1]d FROM piece WHERE rest > %[1]d)
+		INSERT INTO %s (TASK, SEQ, DATA) SELECT 0, rest, zeroblob(min(rest, %[1]d)) FROM piece`, 1<<24, d.Table(journal)))
+	if err != nil {
+		return err
+	}
+	return tx.Delete(ctx, journal.ID[:1], []value.Row{{"0"}}, nil)
+}
+
 func eraseRecords(ctx context.Context, tx store.Tx, ids []value.Row) error {
 	update := store.Update{Columns: columnsOf(tasks, "ID", "COMMAND", "REPORT", "LOG")}
 	err := tx.Select(ctx, store.Select{Table: tasks, Columns: update.Columns[:3], By: tasks.ID, Keys: ids}, func(row value.Row) error {

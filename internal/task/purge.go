@@ -67,6 +67,10 @@ func Purge(ctx context.Context, db store.DB, m *model.Model, o PurgeOptions, wai
 		}
 		return err
 	})
+	if err == nil && o.Erase {
+		// Only after the commit are the pages that the purge gave up free.
+		err = store.In(ctx, db, store.Write, func(tx store.Tx) error { return blankFreePages(ctx, tx) })
+	}
 	if err != nil && !errors.Is(err, errDryRun) {
 		return nil, err
 	}

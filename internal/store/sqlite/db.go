@@ -19,7 +19,8 @@ import (
 // Settings of each connection, and of a database that eim creates. A negative cache size
 // is in KiB, and the allocator takes about twice as much.
 var (
-	writerSettings   = []string{"PRAGMA foreign_keys = ON", "PRAGMA cache_size = -65536"}
+	// FAST blanks deleted values in the pages that are written anyway; a purge sees to the rest.
+	writerSettings   = []string{"PRAGMA foreign_keys = ON", "PRAGMA secure_delete = FAST", "PRAGMA cache_size = -65536"}
 	readerSettings   = []string{"PRAGMA query_only = ON", "PRAGMA cache_size = -8192"}
 	databaseSettings = []string{"PRAGMA page_size = 8192", "PRAGMA journal_mode = WAL"}
 )
