@@ -88,7 +88,7 @@ func (t Type) Normal(stored Value) Value {
 	if len(stored) > 1 && stored[0] == Misfit[0] {
 		stored = stored[1:]
 	}
-	if t.Kind == KindText {
+	if t.Kind == KindText || t.Kind == KindTimestamp && looksCanonical(stored) {
 		return stored
 	}
 	if v, err := t.Parse(stored, Format{}); err == nil && v != Null {

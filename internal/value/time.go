@@ -58,6 +58,22 @@ func (t Type) parseTime(s string, order DateOrder) (Value, error) {
 	return reuse(s, buf), nil
 }
 
+// looksCanonical is the quick test for a timestamp that parsing would refuse or leave as it is.
+func looksCanonical(v Value) bool {
+	const lowest, highest = "0000-00-00 00:00:00", "9999-19-39 29:59:59"
+	if len(v) < len(lowest) || v[11:13] > "23" {
+		return false
+	}
+	for i := range len(lowest) {
+		if v[i] < lowest[i] || v[i] > highest[i] {
+			return false
+		}
+	}
+	fraction := string(v[len(lowest):])
+	return fraction == "" || fraction[0] == '.' && len(fraction) > 1 &&
+		strings.TrimLeft(fraction[1:], "0123456789") == "" && !strings.HasSuffix(fraction, "0")
+}
+
 // date is a day as the number yyyymmdd, or 0 for none.
 type date int
 
