@@ -61,7 +61,7 @@ func ParseConfig(text []byte) (Config, error) {
 	return c, yaml.Load(text, &c, yaml.WithKnownFields())
 }
 
-var errNoEngines = errors.New("no engine is listed under engines:")
+var errNoEngines = errors.New("no engine is listed under the key engines")
 
 // settled checks an engine, and returns it with its defaults filled in.
 func (e Engine) settled(m *model.Model) (Engine, error) {

@@ -64,7 +64,7 @@ func (s *source) note(c *txnlog.Change, reached keySet) {
 
 // climb follows some keys of s to the rows of the source above.
 func (s *source) climb(ctx context.Context, tx store.Tx, reached, above keySet) error {
-	note := func(row value.Row) error {
+	note := func(row value.Row) error { //nolint:unparam // Select needs this signature.
 		if !slices.Contains(row, value.Null) {
 			above.note(keyOf(s.up.from, row))
 		}
