@@ -79,7 +79,7 @@ type link struct {
 }
 
 var (
-	tableNames  = []string{"customer", "Order", "line item", "group", "Größe", `odd"one`, "UserRole"}
+	tableNames  = []string{"customer", "Order", "line item", "group", "Größe", `odd"one`, "UserRole", "two\nlines: #1"}
 	columnNames = []string{"select", "UnitPrice", "due date", "note", "Größe", "x.y", "status", "created"}
 	linkNames   = []string{"parent", "Owner", "billed to", "from"}
 )
@@ -159,7 +159,7 @@ func (t *table) nameOf(record int) value.Value {
 	if record < 0 {
 		return value.Null
 	}
-	return value.Value(fmt.Sprintf("%s %d", t.name, record))
+	return value.Value(fmt.Sprintf("%s %d", strings.Fields(t.name)[0], record))
 }
 
 // statements creates the tables, with identities that start at 100.
