@@ -221,7 +221,7 @@ func (all tables) addresses(m *model.Model, organization string) []string {
 	byAccount := pairs("S_ADDR_ORG", "OU_ID", "ROW_ID")
 	if organization != "" {
 		id := pairs("S_BU", "NAME", "ROW_ID")[value.Value(organization)][0]
-		owned := append(pairs("S_ORG_EXT", "BU_ID", "ROW_ID")[id], id)
+		owned := slices.Concat(pairs("S_ORG_EXT", "BU_ID", "ROW_ID")[id], []value.Value{id})
 		maps.DeleteFunc(byAccount, func(account value.Value, _ []value.Value) bool { return !slices.Contains(owned, account) })
 	}
 	var ids []string

@@ -72,7 +72,7 @@ func Uncaptured(ctx context.Context, tx store.Tx, tables []*model.Table) (missin
 
 // InstallCapture puts triggers on every table of the model, and returns those that lacked them.
 func InstallCapture(ctx context.Context, db store.DB, m *model.Model) (added []*model.Table, err error) {
-	err = store.In(ctx, db, store.Write, func(tx store.Tx) error {
+	err = betweenTasks(ctx, db, m, func(tx store.Tx) error {
 		if _, err := schema.Check(ctx, tx, m.Tables); err != nil {
 			return err
 		}
@@ -107,7 +107,7 @@ func InstallCapture(ctx context.Context, db store.DB, m *model.Model) (added []*
 
 // RemoveCapture drops the triggers and their queue, and reports whether there were any.
 func RemoveCapture(ctx context.Context, db store.DB, m *model.Model) (removed bool, err error) {
-	err = store.In(ctx, db, store.Write, func(tx store.Tx) error {
+	err = betweenTasks(ctx, db, m, func(tx store.Tx) error {
 		if removed, err = DropCapture(ctx, tx); err != nil || !removed {
 			return err
 		}
@@ -129,6 +129,28 @@ func DropCapture(ctx context.Context, tx store.Tx) (dropped bool, err error) {
 		return false, fmt.Errorf("cannot remove the capture triggers: %w", err)
 	}
 	return true, schema.Set(ctx, tx, capturingSetting, "false")
+}
+
+// betweenTasks waits for tasks that write, as each looks for the triggers only when it starts.
+func betweenTasks(ctx context.Context, db store.DB, m *model.Model, work func(store.Tx) error) error {
+	release, err := db.Lock(ctx, store.Locks{Read: m.TableNames()}, nil)
+	if err != nil {
+		return err
+	}
+	defer release()
+	return store.In(ctx, db, store.Write, work)
+}
+
+// checkCapture notices triggers that a change to the schema has dropped, disabled or outdated.
+func checkCapture(ctx context.Context, tx store.Tx, tables []*model.Table) error {
+	if capturing, err := hasQueue(ctx, tx); err != nil || !capturing {
+		return err
+	}
+	missing, err := Uncaptured(ctx, tx, tables)
+	if err == nil && len(missing) > 0 {
+		return fmt.Errorf("%w, after `eim txn capture`: the capture triggers of %s are gone, disabled or out of date", ErrNeedsBulk, missing[0].Name)
+	}
+	return err
 }
 
 // interrupt tells the readers of some tables that they may have missed changes.

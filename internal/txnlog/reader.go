@@ -91,6 +91,9 @@ func (s *Snapshot) Check(ctx context.Context, after Position, tables []*model.Ta
 	if err != nil {
 		return err
 	}
+	if err := checkCapture(ctx, s.Tx, tables); err != nil {
+		return err
+	}
 	purged, err := position(ctx, s.Tx, purgedSetting)
 	if err == nil && purged > after {
 		return fmt.Errorf("%w: it is at position %d, and the log was purged up to %d", ErrNeedsBulk, after, purged)
