@@ -212,7 +212,7 @@ func TestRefusedUpgradeChangesNothing(t *testing.T) {
 			{"text(10)", "{type: text(10), default: red}", "changes the default of ITEM.COLOUR"},
 			{"text(10)", "{type: text(10), required: true}", "whether ITEM.COLOUR is required"},
 			{"    columns:\n      NAME", "    unique: [[COLOUR]]\n    columns:\n      NAME", "cannot make COLOUR unique in ITEM"},
-			{shop[strings.Index(shop, "    seed:"):], "      SIZE: {type: text, required: true}\n", "ITEM.SIZE is required, but the table has rows"},
+			{"    seed:" + strings.SplitN(shop, "    seed:", 2)[1], "      SIZE: {type: text, required: true}\n", "ITEM.SIZE is required, but the table has rows"},
 			{"EXTRA", "THEIRS", "a table THEIRS that eim did not create"},
 			{"EXTRA", "EIM__NOTE", "EIM__NOTE"},
 		} {

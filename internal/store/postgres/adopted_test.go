@@ -104,7 +104,7 @@ func TestPartitions(t *testing.T) {
 		"CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (5000)", "CREATE TABLE high PARTITION OF t FOR VALUES FROM (5000) TO (20000)",
 		"INSERT INTO t SELECT generate_series(1, 10000)", "ANALYZE t")
 	table := f.Adopt("t")
-	f.Refused(insert(f, table, value.Row{"-1"}))
+	_ = f.Refused(insert(f, table, value.Row{"-1"}))
 	keys := []value.Row{{"1"}, {"9000"}}
 	f.Same(f.Select(store.Select{Table: table, Columns: table.ID, By: table.ID, Keys: keys}), keys...)
 	f.Do(func(tx store.Tx) error {

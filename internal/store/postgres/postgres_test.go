@@ -152,7 +152,7 @@ func TestOrdinaryRole(t *testing.T) {
 	if err := asUser(secret, value.Row{"1"}); store.Recoverable(err) || !strings.Contains(fmt.Sprint(err), `GRANT SELECT, INSERT, UPDATE, DELETE ON TABLE "secret" TO`) {
 		t.Errorf("got %v, want the GRANT", err)
 	}
-	f.Refused(asUser(mine, value.Row{"1", "10"}))
+	_ = f.Refused(asUser(mine, value.Row{"1", "10"}))
 	if err := asUser(mine, value.Row{"5", "9"}); !strings.Contains(fmt.Sprint(err), `GRANT USAGE, UPDATE ON SEQUENCE "mine_id_seq" TO`) {
 		t.Errorf("got %v, want the GRANT that lets the sequence move past the id", err)
 	}
@@ -189,7 +189,7 @@ func TestRefusals(t *testing.T) {
 			}
 		}
 	}
-	f.Refused(insert(f, table, value.Row{"40000", "", "", ""}))
+	_ = f.Refused(insert(f, table, value.Row{"40000", "", "", ""}))
 	f.Same(f.Select(store.Select{Table: table, Columns: table.ID, By: table.ID, Keys: []value.Row{{"40000"}}}))
 }
 
@@ -206,7 +206,7 @@ func TestSavepointsKeepConstraintModes(t *testing.T) {
 				query(f, tx, "INSERT INTO t VALUES (1, 2, NULL)")
 				query(f, tx, "INSERT INTO t VALUES (2, 1, NULL)")
 				f.OK(try("SET CONSTRAINTS ALL DEFERRED"))
-				f.Refused(try("INSERT INTO t VALUES (3, NULL, 4)"))
+				_ = f.Refused(try("INSERT INTO t VALUES (3, NULL, 4)"))
 				f.OK(try("SELECT"))
 				query(f, tx, "INSERT INTO t VALUES (3, NULL, 4)")
 				query(f, tx, "INSERT INTO t VALUES (4, NULL, 3)")

@@ -30,7 +30,7 @@ func affinityOf(declared string) affinity {
 		return textAffinity
 	case mentions(declared, "BLOB"), declared == "":
 		return noAffinity
-	case mentions(declared, "REAL", "FLOA", "DOUB"):
+	case mentions(declared, "REAL", "FLOA", "DOUB"): //nolint:misspell // These are the parts that SQLite looks for.
 		return realAffinity
 	default:
 		return numericAffinity

@@ -37,7 +37,7 @@ func refusals(f *Fixture) {
 				f.Errorf("%q was refused with %#v", c.row, r)
 			}
 		}
-		f.Refused(store.Try(f.Context(), tx, func(tx store.Tx) error {
+		_ = f.Refused(store.Try(f.Context(), tx, func(tx store.Tx) error {
 			f.OK(store.Try(f.Context(), tx, func(tx store.Tx) error { return tx.Insert(f.Context(), table.ID, []value.Row{{"7"}}) }))
 			return tx.Update(f.Context(), store.Update{Columns: table.Columns[:2], Rows: []value.Row{{"2", "a"}}})
 		}))
@@ -59,10 +59,10 @@ func deferredConstraints(f *Fixture) {
 	}
 	f.Do(func(tx store.Tx) error {
 		f.OK(store.Try(f.Context(), tx, oneByOne(value.Row{"1", "2"}, value.Row{"2", "1"})))
-		f.Refused(store.Try(f.Context(), tx, oneByOne(value.Row{"8", "9"})))
+		_ = f.Refused(store.Try(f.Context(), tx, oneByOne(value.Row{"8", "9"})))
 		return oneByOne(value.Row{"3", "4"}, value.Row{"4", "3"})(tx)
 	})
-	f.Refused(f.Try(oneByOne(value.Row{"8", "9"})))
+	_ = f.Refused(f.Try(oneByOne(value.Row{"8", "9"})))
 	f.Holds(table, value.Row{"1", "2"}, value.Row{"2", "1"}, value.Row{"3", "4"}, value.Row{"4", "3"})
 }
 
