@@ -1,6 +1,11 @@
 package txnlog
 
 import (
+	"bufio"
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,7 +28,11 @@ func countRows(path string) (rows int, err error) {
 		return 0, err
 	}
 	defer file.Close()
-	err = file.Each(func(_ Summary, list []Entry) error {
+	return file.countRows()
+}
+
+func (f *File) countRows() (rows int, err error) {
+	err = f.Each(func(_ Summary, list []Entry) error {
 		for _, e := range list {
 			err := e.Each(func(before, after value.Row) error {
 				_, _, _ = e.ID(before, after), e.Values(before), e.Values(after)
@@ -39,14 +48,13 @@ func countRows(path string) (rows int, err error) {
 	return rows, err
 }
 
-// writeSample writes a file with a right checksum around whatever fill adds.
-func writeSample(t *testing.T, fill func(*FileWriter) error) string {
+func writeSample(t *testing.T) string {
 	path := filepath.Join(t.TempDir(), "sample.dx")
 	w, err := CreateFile(path, Header{Database: "AAAA", Through: 1})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := fill(w); err != nil {
+	if err := w.Write(sampleEntry()); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := os.Stat(path); err == nil {
@@ -59,7 +67,7 @@ func writeSample(t *testing.T, fill func(*FileWriter) error) string {
 }
 
 func TestAnyDamageIsRefusedByName(t *testing.T) {
-	path := writeSample(t, func(w *FileWriter) error { return w.Write(sampleEntry()) })
+	path := writeSample(t)
 	if rows, err := countRows(path); rows != 2 || err != nil {
 		t.Fatalf("got %d rows, want 2: %v", rows, err)
 	}
@@ -95,14 +103,20 @@ func FuzzFile(f *testing.F) {
 	f.Add(entries[:len(entries)-3], []byte{})
 	f.Add(entries, []byte("\x00\x00\x00\x00\x00\x00\x00\x02{}\xff\xff\xff\xff\xff\xff\xff\xff"))
 	f.Fuzz(func(t *testing.T, entries, records []byte) {
-		path := writeSample(t, func(w *FileWriter) error {
-			if err := w.block(Summary{}, pack.Compress(entries)); err != nil {
-				return err
-			}
-			_, err := w.out.Write(records)
-			return err
-		})
-		if _, err := countRows(path); err != nil && !strings.Contains(err.Error(), path) {
+		var data bytes.Buffer
+		data.WriteString(dxMagic + "\x00\x01")
+		w := &FileWriter{out: bufio.NewWriter(&data)}
+		if err := errors.Join(w.json(Header{}), w.block(Summary{}, pack.Compress(entries)), w.out.Flush()); err != nil {
+			t.Fatal(err)
+		}
+		data.Write(records)
+		sum := sha256.Sum256(data.Bytes())
+		data.Write(sum[:])
+		file := &File{path: "fuzzed.dx"}
+		if err := file.check(io.NewSectionReader(bytes.NewReader(data.Bytes()), 0, int64(data.Len()))); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := file.countRows(); err != nil && !strings.Contains(err.Error(), file.path) {
 			t.Errorf("the error does not name the file: %v", err)
 		}
 	})
