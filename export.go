@@ -2,9 +2,11 @@ package eim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"eim/internal/engine/exporter"
 	"eim/internal/fragment"
@@ -32,6 +34,8 @@ type ExportRequest struct {
 	OneRow bool `json:"one_row,omitempty" yaml:"one_row"`
 	// Language is that of multilingual picklist values.
 	Language string `json:"language,omitempty" yaml:"language"`
+	// AttachmentDirectory gets the files that attachment rows name.
+	AttachmentDirectory string `json:"attachment_directory,omitempty" yaml:"attachment_directory"`
 
 	// Format is csv, xlsx, jsonl or parquet. The default is the one that Output shows, or csv.
 	Format string `json:"format,omitempty" yaml:"format"`
@@ -47,7 +51,9 @@ type ExportReport struct {
 	Records  int            `json:"records"`
 	Rows     int            `json:"rows"`
 	Statuses map[Status]int `json:"statuses"`
-	Warnings []string       `json:"warnings,omitempty"`
+	// Files counts the attachments that went to the AttachmentDirectory.
+	Files    int      `json:"files,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Export writes a file from one snapshot. It is no task, so it needs only the right to read.
@@ -76,25 +82,39 @@ func (r ExportRequest) prepare(ctx context.Context, db *DB, w *work) error {
 	w.command, w.key = "export "+e.process.Interface.Name+" "+inputName(r.Output), digest(job.Export, r)
 	w.run = func(ctx context.Context, t *task.Task) error {
 		if t.DryRun {
-			e.out = stream{io.Discard}
+			e.out, e.request.DryRun = stream{io.Discard}, true
 		}
-		// The file is written outside the step, which may be tried more than once.
-		report, err := e.write(ctx, t.DB)
-		if err == nil {
-			err = e.out.Commit()
-		}
-		if err != nil {
-			return err
+		return e.runIn(ctx, t, r.Writer != nil)
+	}
+	return nil
+}
+
+// runIn writes the file as a step. A resumed task keeps the file that it wrote before, as later
+// steps may have changed the records, but a stream has to be filled again.
+func (e *fileExport) runIn(ctx context.Context, t *task.Task, streamed bool) error {
+	// The step may be tried more than once, and the file only once.
+	var failure error
+	write := sync.OnceValue(func() (report *ExportReport) {
+		if report, failure = e.write(ctx, t.DB); failure != nil {
+			return nil
 		}
 		for _, warning := range report.Warnings {
 			t.Warn("%s", warning)
 		}
-		_, err = t.Step(ctx, e.process, 0, nil, func(ctx context.Context, s *task.Step) error {
-			return s.In(ctx, func(tx store.Tx) error { return s.Complete(ctx, tx, report.Statuses) })
-		})
-		return err
+		failure = e.out.Commit()
+		return report
+	})
+	_, err := t.Step(ctx, e.process, 0, nil, func(ctx context.Context, s *task.Step) error {
+		report := write()
+		if failure != nil {
+			return nil //nolint:nilerr // It is returned below, where it causes no second try.
+		}
+		return s.In(ctx, func(tx store.Tx) error { return s.Complete(ctx, tx, report.Statuses) })
+	})
+	if err == nil && streamed {
+		write()
 	}
-	return nil
+	return errors.Join(failure, err)
 }
 
 // fileExport is an export that has been checked, and has its file.
@@ -138,6 +158,7 @@ func (r ExportRequest) process(m *model.Model) (*job.Process, error) {
 		return nil, err
 	}
 	p := &job.Process{Name: "export", Type: job.Export, Interface: iface, Selection: job.SelectAll, Language: r.Language}
+	p.AttachmentDirectory = r.AttachmentDirectory
 	if r.Where != "" {
 		p.Selection = job.SelectMatches
 		if p.Matches, err = fragment.Condition(r.Where, fragment.RecordScope(m, iface)); err != nil {
@@ -182,5 +203,8 @@ func (e *fileExport) write(ctx context.Context, db store.DB) (*ExportReport, err
 	if err != nil {
 		return nil, err
 	}
-	return &ExportReport{Table: iface.Name, Records: summary.Records, Rows: summary.Rows, Statuses: summary.Statuses(), Warnings: summary.Warnings()}, nil
+	return &ExportReport{
+		Table: iface.Name, Records: summary.Records, Rows: summary.Rows, Statuses: summary.Statuses(),
+		Files: summary.Files.Written, Warnings: summary.Warnings(),
+	}, nil
 }

@@ -179,6 +179,8 @@ func (g *generator) value(m *model.Mapping, v model.Binding) string {
 		return m.Defaults[c].String()
 	case attachment != nil && c == attachment.SourceType:
 		return "URL"
+	case attachment != nil && c == attachment.Digest:
+		return ""
 	case c.Picklist != nil:
 		choices := g.choices(c.Picklist)
 		return choices[g.IntN(len(choices))].String()

@@ -49,6 +49,7 @@ format: .csv, .tsv, .xlsx, .jsonl or .parquet, also with .gz.`,
 	f.StringSliceVar(&r.Columns, "columns", nil, "write only the columns with these `NAMES`, in this order")
 	f.BoolVar(&r.OneRow, "one-row", false, "give each record one row, with its primary children only")
 	f.StringVar(&r.Language, "language", "", "the language `CODE` of multilingual picklist values")
+	f.StringVar(&r.AttachmentDirectory, "attachment-directory", "", "the `DIRECTORY` that gets the files of attachments")
 	f.StringVar(&r.Format, "format", "", "the file's `FORMAT`: csv, xlsx, jsonl or parquet (default by its name, or csv)")
 	f.StringVar(&r.Delimiter, "delimiter", "", "the `CHARACTER` between cells, or tab")
 	f.BoolVar(&r.Raw, "raw", false, "write exact CSV, with no apostrophe before a would-be formula")
@@ -58,6 +59,9 @@ format: .csv, .tsv, .xlsx, .jsonl or .parquet, also with .gz.`,
 func printExport(w io.Writer, r *eim.ExportReport, file string) {
 	if file != eim.Stdio {
 		fmt.Fprintf(w, "Exported %s of %s to %s, in %s.\n", plural(r.Records, "record"), r.Table, oneLine(storage.Name(file)), plural(r.Rows, "row"))
+	}
+	if file != eim.Stdio && r.Files > 0 {
+		fmt.Fprintf(w, "The attachment directory has their %s.\n", plural(r.Files, "file"))
 	}
 	for _, warning := range r.Warnings {
 		fmt.Fprintf(w, "Warning: %s\n", oneLine(warning))

@@ -58,7 +58,7 @@ func (d *deriver) bind(m *Mapping, spec mappingSpec, keyOnly bool) {
 // writable reports whether a field may fill the column.
 func (m *Mapping) writable(c *Column) bool {
 	a := c.Table.Attachment
-	fromFile := a != nil && (c == a.Content || c == a.Size || c == a.Digest)
+	fromFile := a != nil && (c == a.Content || c == a.Size)
 	pointer := c.Reference != nil && c.Reference.Primary != nil
 	owned := m.Owner != nil && slices.Contains(m.Owner.Columns, c)
 	return !c.System && !c.Computed && !fromFile && !pointer && !owned

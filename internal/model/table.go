@@ -180,7 +180,7 @@ type Synonyms struct {
 // Attachment names the columns of a table whose rows each hold a file.
 type Attachment struct {
 	Name, Extension, SourceType *Column
-	// Content, Size and Digest come from the file, never from a field.
+	// Content, Size and Digest come from the file. A field of the digest only helps to find it.
 	Content, Size, Digest *Column
 }
 

@@ -68,6 +68,9 @@ func planExport(m *eim.Model, r *eim.ExportRequest) (*plan, error) {
 	if r.Where != "" {
 		p.privileged = condition
 	}
+	if r.AttachmentDirectory != "" {
+		p.privileged = usingAttachments
+	}
 	return p, nil
 }
 

@@ -43,6 +43,10 @@ type Request struct {
 	OneRow bool
 	// Language picks the display values of multilingual picklists.
 	Language string
+	// AttachmentDirectory, if set, gets the files that the rows name.
+	AttachmentDirectory string
+	// DryRun writes none of them.
+	DryRun bool
 
 	// Progress, if set, hears how many records are done.
 	Progress func(done, total int)
@@ -59,6 +63,7 @@ type Summary struct {
 	Records, Rows int
 	// Dangling lists the references that name no record, and so came out empty, in some row.
 	Dangling []*model.Reference
+	Files    Files
 }
 
 // Read streams the rows of a request: one for each record, and as many more as its longest
@@ -97,6 +102,6 @@ func Read(ctx context.Context, from Source, m *model.Model, r Request, each Each
 			r.Progress(summary.Records, records.count)
 		}
 	}
-	summary.Dangling = p.dangling
+	summary.Dangling, summary.Files = p.dangling, p.files
 	return summary, fetching.Wait()
 }

@@ -110,6 +110,9 @@ func (p *plan) chooseRanges(ctx context.Context, records int) error {
 
 func (p *plan) fetch(ctx context.Context, s lookup.Session, records []value.Row) (c *chunk, err error) {
 	c = &chunk{}
+	if err := p.saveFiles(ctx, &p.target, records); err != nil {
+		return nil, err
+	}
 	if c.target, err = p.complete(ctx, s, &p.target, records); err != nil {
 		return nil, err
 	}
@@ -145,6 +148,9 @@ func (p *plan) fetchPart(ctx context.Context, s lookup.Session, part *part, c *c
 		if len(group) > 1 {
 			part.sort(rows[g.starts[i]:], c, i)
 		}
+	}
+	if err := p.saveFiles(ctx, &part.table, rows); err != nil {
+		return g, err
 	}
 	g.fetched, err = p.complete(ctx, s, &part.table, rows)
 	return g, err

@@ -22,6 +22,7 @@ type plan struct {
 	translated []*cell
 
 	dangling []*model.Reference
+	files    Files
 }
 
 // table is what one table's row puts in an interface row.
@@ -29,6 +30,7 @@ type table struct {
 	rows  *lookup.Table
 	cells []*cell
 	links []*link
+	files *fileSlots
 }
 
 // cell copies one column.
@@ -122,6 +124,7 @@ func (p *plan) asksFor(m *model.Mapping) bool {
 // mapped plans a destination's own row.
 func (p *plan) mapped(m *model.Mapping, rows *lookup.Table) table {
 	t := p.bound(&m.Bindings, rows)
+	t.files = planFiles(m, t)
 	for _, c := range t.cells {
 		if list := c.column.Picklist; list != nil && list.Multilingual {
 			p.translated = append(p.translated, c)

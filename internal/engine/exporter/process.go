@@ -21,7 +21,7 @@ func Reach(*model.Model, *job.Process) task.Reach { return task.Reach{} }
 
 // RequestOf returns the request for the records and columns that a process chooses.
 func RequestOf(p *job.Process) Request {
-	r := Request{Interface: p.Interface, Fields: Fields(p), Language: p.Language}
+	r := Request{Interface: p.Interface, Fields: Fields(p), Language: p.Language, AttachmentDirectory: p.AttachmentDirectory}
 	if p.Selection == job.SelectMatches {
 		r.Matches = p.Matches
 	}
@@ -46,7 +46,7 @@ func (s Summary) Statuses() map[job.Status]int {
 
 // Warnings says what the rows could not hold.
 func (s Summary) Warnings() []string {
-	var warnings []string
+	warnings := s.Files.warnings()
 	for _, r := range s.Dangling {
 		warnings = append(warnings, fmt.Sprintf("%s.%s names a row that %s does not have, so its key came out empty; `eim verify` lists such rows",
 			r.Table.Name, strings.Join(model.Names(r.Columns), ", "), r.Target.Name))
@@ -57,6 +57,7 @@ func (s Summary) Warnings() []string {
 // Run exports into a batch of the interface table.
 func Run(ctx context.Context, s *task.Step) error {
 	r := RequestOf(s.Process)
+	r.DryRun = s.DryRun
 	rows, err := shelve(ctx, s, r)
 	if err != nil {
 		return err

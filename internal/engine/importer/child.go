@@ -121,12 +121,14 @@ func (p *planner) draftChild(e *entry, c *child, matches []value.Row) bool {
 	case len(matches) == 1:
 		c.draft = existing(matches[0])
 		p.fill(&f, false)
+		p.attach(&f)
 		p.permit(&f)
 	case !p.process.Inserts.Allows(t.model()):
 		found.add(p.resolver.About(e.row, key, job.NotAllowed, insertForbidden), true)
 	default:
 		c.draft = draft{now: p.slabs[t.place].Copy(t.blank), changed: true}
 		p.fill(&f, false)
+		p.attach(&f)
 		p.adopt(e.record, t, c.now)
 		p.giveID(e, t, c.now)
 		f.complete()

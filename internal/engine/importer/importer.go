@@ -67,6 +67,8 @@ type importer struct {
 	targets     []*target
 	hierarchies []*hierarchy
 	creators    []*creator
+	// hasFiles is set when rows can name attachments.
+	hasFiles bool
 
 	batch  batch.Batch
 	done   func(position int32) bool
@@ -89,6 +91,7 @@ func newImporter(step *task.Step, tuning Tuning, p *job.Process, fields []*model
 	im.addTables()
 	im.addPrimaries()
 	im.addTargets()
+	im.addAttachments()
 	// Only now is it known which columns are read.
 	for _, t := range im.tables {
 		im.layOut(t)

@@ -105,7 +105,7 @@ func (im *importer) lanes() int {
 		table := t.model()
 		keyLacksOwner := t.mapping.Owner != nil &&
 			(len(table.Unique) > 0 || len(table.Key) > 0 && !t.mapping.Owner.Columns[0].InKey())
-		if keyLacksOwner || im.step.Writer.Reactive(table) || im.process.TransactionSQL != nil {
+		if keyLacksOwner || im.hasFiles || im.step.Writer.Reactive(table) || im.process.TransactionSQL != nil {
 			return 1
 		}
 	}

@@ -18,6 +18,7 @@ type plan struct {
 	outcomes  []job.Outcome
 	// added finds records by the keys that the plan gives them, and renamed by those that it takes.
 	added, renamed resolve.Overlay
+	attached
 }
 
 // planner applies the rules to one unit after another. It reads the database only to

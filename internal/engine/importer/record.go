@@ -178,6 +178,7 @@ func (p *planner) draftMain(e *entry, r *record, t *table) {
 	case found.Exists() && found.Stored[t.place] != nil:
 		*d = existing(found.Stored[t.place])
 		p.fill(&f, p.unit.cyclic)
+		p.attach(&f)
 		p.permit(&f)
 	case !t.used || iface.KeyOnly:
 	case iface.UpdateOnly || !p.process.Inserts.Allows(t.model()):
@@ -185,6 +186,7 @@ func (p *planner) draftMain(e *entry, r *record, t *table) {
 	default:
 		*d = draft{now: p.slabs[t.place].Copy(t.blank), changed: true}
 		p.fill(&f, p.unit.cyclic)
+		p.attach(&f)
 		if r.id == nil {
 			p.giveID(e, t, d.now)
 			r.id = t.rows.ID(d.now)
@@ -224,10 +226,12 @@ func (p *planner) close(r *record) {
 	}
 	for i := range r.main {
 		p.writes[i].add(&r.main[i])
+		p.traceWrite(p.main[i], &r.main[i])
 	}
 	for i := range r.children {
 		c := &r.children[i]
 		p.writes[c.table.place].add(&c.draft)
+		p.traceWrite(c.table, &c.draft)
 	}
 	if p.unit.referenced {
 		p.publish(r, &p.plan.added, &p.plan.renamed)

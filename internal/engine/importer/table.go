@@ -37,6 +37,8 @@ type table struct {
 	implied *implied
 
 	floor idFloor
+	// file is set when each row holds an attachment.
+	file *fileSlots
 }
 
 // mainSlot is a column of the main record.
@@ -148,6 +150,9 @@ func (im *importer) addSources(t *table, filler *resolve.Filler) {
 	}
 	for _, plain := range filler.Plain {
 		c := plain.Column
+		if t.file != nil && plain.Slot == t.file.digest {
+			continue // The cell only helps to find the file.
+		}
 		t.sources = append(t.sources, source{
 			Plain: plain, picklist: im.picklistOf(c),
 			essential: c.Required || c.InKey(), updatable: updatable(c), blankIsText: resolve.BlankIsText(c),

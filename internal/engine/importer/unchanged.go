@@ -35,7 +35,7 @@ func (u *unchanged) pays(block int) bool { return u.hits.Load()*3 >= u.tried.Loa
 func (s *survey) findUnchanged(ctx context.Context, conn *connection, session *resolve.Session, rows []resolve.Row) error {
 	u, block := &s.importer.unchanged, int(rows[0].Position)/len(rows)
 	rows = slices.DeleteFunc(rows, func(row resolve.Row) bool { return !row.Found.Exists() || row.Found.Rekeys() })
-	if len(rows) == 0 || !u.pays(block) {
+	if len(rows) == 0 || s.hasFiles || !u.pays(block) {
 		return nil
 	}
 	s.expectChildren(len(rows) * int(session.Lookup.Parts))

@@ -37,6 +37,7 @@ func (im *importer) keep(ctx context.Context, w *work, p *plan) error {
 	if err := im.apply(ctx, w, p, nil); err != nil {
 		return err
 	}
+	im.logFiles(p)
 	p.added.MoveTo(&w.written)
 	p.renamed.MoveTo(&im.renamed)
 	if w.settled == nil {
@@ -54,10 +55,10 @@ func (im *importer) apply(ctx context.Context, w *work, p *plan, then error) err
 	}
 	return w.conn.use(func(tx store.Tx) error {
 		if !im.careful {
-			return im.step.Apply(ctx, tx, p.set)
+			return im.applySet(ctx, tx, p)
 		}
 		write := func(tx store.Tx) error {
-			return store.Try(ctx, tx, func(tx store.Tx) error { return im.step.Apply(ctx, tx, p.set) })
+			return store.Try(ctx, tx, func(tx store.Tx) error { return im.applySet(ctx, tx, p) })
 		}
 		if then == nil {
 			return write(tx)

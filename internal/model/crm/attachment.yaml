@@ -27,7 +27,7 @@ tables:
       COMMENTS: text(255)
       FILE_CONTENT: {type: binary, description: "The file, compressed"}
       FILE_SIZE: integer
-      FILE_DIGEST: text(64)
+      FILE_DIGEST: {type: text(64), description: "The file's SHA-256. An export gives it, to tell files of one name apart"}
 
   S_CONTACT_ATT:
     description: A file or link attached to a contact

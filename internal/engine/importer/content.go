@@ -1,0 +1,123 @@
+package importer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"eim/internal/attachment"
+	"eim/internal/change"
+	"eim/internal/model"
+	"eim/internal/store"
+	"eim/internal/value"
+)
+
+// applySet writes a plan's change set. The steps of attachment tables get their content here,
+// a few files at a time.
+func (im *importer) applySet(ctx context.Context, tx store.Tx, p *plan) error {
+	start := 0
+	for i, step := range p.set {
+		if step.Table().Attachment == nil {
+			continue
+		}
+		if err := im.step.Apply(ctx, tx, p.set[start:i]); err != nil {
+			return err
+		}
+		if err := im.applyFiles(ctx, tx, p, step); err != nil {
+			return err
+		}
+		start = i + 1
+	}
+	return im.step.Apply(ctx, tx, p.set[start:])
+}
+
+// fileRow is a row of a step that writes attachments.
+type fileRow struct {
+	now, old value.Row
+	// file is the new content. It has no path if the row gets none.
+	file attachment.File
+	// replaces is set when the content changes, and oldSize is that of the one before.
+	replaces bool
+	oldSize  int64
+}
+
+func (im *importer) applyFiles(ctx context.Context, tx store.Tx, p *plan, step *change.Step) error {
+	a := step.Table().Attachment
+	sizes, err := storedValues(ctx, tx, a.Size, step.Old)
+	if err != nil {
+		return err
+	}
+	digestAt := slices.Index(step.Columns, a.Digest)
+	var plain, replacing []fileRow
+	for i, now := range step.Rows {
+		row := fileRow{now: now, replaces: digestAt >= 0}
+		if step.Old != nil {
+			row.old, row.oldSize = step.Old[i], attachment.SizeOf(sizes[i])
+			row.replaces = digestAt >= 0 && now[digestAt] != row.old[digestAt]
+		}
+		if !row.replaces {
+			plain = append(plain, row)
+			continue
+		}
+		row.file = p.files[now[digestAt]]
+		replacing = append(replacing, row)
+	}
+	// An update returns its rows whole, so even one that leaves the content alone goes in groups.
+	size := func(row fileRow) int64 { return row.file.Size + row.oldSize }
+	for _, group := range slices.Concat(attachment.Groups(plain, size), attachment.Groups(replacing, size)) {
+		part := &change.Step{Op: step.Op, Columns: slices.Clone(step.Columns)}
+		for _, row := range group {
+			if part.Rows = append(part.Rows, slices.Clone(row.now)); row.old != nil {
+				part.Old = append(part.Old, slices.Clone(row.old))
+			}
+		}
+		if group[0].replaces {
+			if err := im.addContent(ctx, tx, part, group); err != nil {
+				return err
+			}
+		}
+		if err := im.step.Apply(ctx, tx, change.Set{part}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (im *importer) addContent(ctx context.Context, tx store.Tx, step *change.Step, rows []fileRow) error {
+	column := step.Table().Attachment.Content
+	old, err := storedValues(ctx, tx, column, step.Old)
+	if err != nil {
+		return err
+	}
+	step.Columns = append(step.Columns, column)
+	for i, row := range rows {
+		content, same := value.Null, true
+		if row.file.Path != "" {
+			content, same = attachment.Input(im.process.AttachmentDirectory).Content(row.file)
+		}
+		if !same {
+			return fmt.Errorf("%s changed while it was imported: %w", row.file.Path, store.ErrStale)
+		}
+		if step.Rows[i] = append(step.Rows[i], content); row.old != nil {
+			step.Old[i] = append(step.Old[i], old[i])
+		}
+	}
+	return nil
+}
+
+// storedValues reads a column of the rows that these start with the ids of.
+func storedValues(ctx context.Context, tx store.Tx, c *model.Column, rows []value.Row) ([]value.Value, error) {
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	width := len(c.Table.ID)
+	q := store.Select{Table: c.Table, Columns: append(slices.Clone(c.Table.ID), c), By: c.Table.ID}
+	places, values := map[string]int{}, make([]value.Value, len(rows))
+	for i, row := range rows {
+		q.Keys, places[value.Key(row[:width])] = append(q.Keys, row[:width]), i
+	}
+	return values, tx.Select(ctx, q, func(row value.Row) error {
+		values[places[value.Key(row[:width])]] = row[width]
+		return nil
+	})
+}
