@@ -44,6 +44,7 @@ func (s Source) read(ctx context.Context, iface *model.Interface, w *work) (*bat
 		return nil, err
 	}
 	w.onClose(func() { file.Close() })
+	w.rows = file.Len()
 	return file, nil
 }
 

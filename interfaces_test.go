@@ -51,6 +51,9 @@ func roundTrip(t *testing.T, s *site, g *generator, iface *model.Interface) {
 	loaded := s.tables(t)
 	for _, m := range iface.Mappings() {
 		for _, v := range m.Values {
+			if a := m.Table.Attachment; a != nil && v.Column == a.Digest {
+				continue // The generated attachments are links, which have none.
+			}
 			given := rows[0][v.Field.Name]
 			stored := func(row value.Row) bool { return v.Column.Type.Equal(row[v.Column.Index], value.Value(given)) }
 			if (m.Owner != nil || !iface.KeyOnly && !iface.UpdateOnly) && (given == "" || !slices.ContainsFunc(loaded[m.Table], stored)) {

@@ -121,7 +121,7 @@ func (r RunRequest) prepare(ctx context.Context, db *DB, w *work) error {
 	}
 	w.command = "run " + j.name + " [" + plan.Name + "]"
 	w.key = digest("run", j.text, r.Param, r.Process, r.Batch)
-	w.traceFlags = plan.TraceFlags
+	w.traceFlags, w.processes = plan.TraceFlags, plan.Processes
 	for _, p := range plan.Processes {
 		w.reach = w.reach.Add(engine.Reach(db.model, p))
 	}

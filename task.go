@@ -86,7 +86,12 @@ type work struct {
 	// after, if set, writes the files that tell what run did. It follows a failed run too.
 	after func() error
 
-	// place is the work's position in its task, and numbers the batch of its file.
+	// rows counts those of the input file, and processes are those of an IFB job.
+	rows      int
+	processes []*job.Process
+
+	// place is the work's position in its task, and numbers the batch of its file. Work
+	// that has parts moves it on.
 	place int
 	// traceFlags adds to those of the task.
 	traceFlags int
@@ -122,12 +127,14 @@ func (db *DB) Do(ctx context.Context, o TaskOptions, requests ...Request) (*Repo
 		return nil, err
 	}
 	works := make([]*work, len(requests))
+	place := 0
 	for i, r := range requests {
-		works[i] = &work{place: i, user: o.User, events: o.Events}
+		works[i] = &work{place: place, user: o.User, events: o.Events}
 		defer works[i].close()
 		if err := r.prepare(ctx, db, works[i]); err != nil {
 			return nil, err
 		}
+		place = works[i].place + 1
 	}
 	return db.runTask(ctx, o, works...)
 }

@@ -35,6 +35,7 @@ func (a *app) commands() []*cobra.Command {
 		a.deleteCommand(),
 		a.mergeCommand(),
 		a.exportCommand(),
+		a.pipelineCommand(),
 		a.copyCommand(),
 		a.duplicatesCommand(),
 

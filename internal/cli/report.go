@@ -29,6 +29,7 @@ func printReport(w io.Writer, r *eim.Report) {
 	}
 	fmt.Fprintln(w)
 	printStatuses(w, r.Statuses)
+	printStages(w, r.Pipeline)
 	printSteps(w, r.Steps)
 	printChanges(w, r.Changes)
 	printPreview(w, r)

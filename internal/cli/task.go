@@ -28,7 +28,7 @@ func (a *app) finishTask(report *eim.Report, failure error) error {
 	switch {
 	case failure != nil:
 		return failure
-	case err == nil && report.Attention() > 0:
+	case err == nil && report.NeedsAttention():
 		return exitStatus(exitAttention)
 	}
 	return err

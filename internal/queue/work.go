@@ -20,13 +20,14 @@ import (
 //
 // A new kind of work needs a field here and a line in plan.
 type Work struct {
-	Import *eim.ImportRequest `json:"import,omitempty"`
-	Export *eim.ExportRequest `json:"export,omitempty"`
-	Delete *eim.DeleteRequest `json:"delete,omitempty"`
-	Merge  *eim.MergeRequest  `json:"merge,omitempty"`
-	Run    *eim.RunRequest    `json:"run,omitempty"`
-	Undo   *eim.UndoRequest   `json:"undo,omitempty"`
-	Feed   *FeedRequest       `json:"feed,omitempty"`
+	Import   *eim.ImportRequest   `json:"import,omitempty"`
+	Export   *eim.ExportRequest   `json:"export,omitempty"`
+	Delete   *eim.DeleteRequest   `json:"delete,omitempty"`
+	Merge    *eim.MergeRequest    `json:"merge,omitempty"`
+	Run      *eim.RunRequest      `json:"run,omitempty"`
+	Undo     *eim.UndoRequest     `json:"undo,omitempty"`
+	Feed     *FeedRequest         `json:"feed,omitempty"`
+	Pipeline *eim.PipelineRequest `json:"pipeline,omitempty"`
 	// ProcessLog makes one pass of the transaction processor.
 	ProcessLog bool `json:"process_log,omitempty"`
 	eim.TaskOptions
@@ -85,6 +86,7 @@ func (w *Work) plan(m *eim.Model) (*plan, error) {
 		{"delete", w.Delete != nil, func() (*plan, error) { return planDelete(m, w.Delete) }},
 		{"merge", w.Merge != nil, func() (*plan, error) { return planMerge(m, w.Merge) }},
 		{"run", w.Run != nil, func() (*plan, error) { return planRun(w.Run), nil }},
+		{"pipeline", w.Pipeline != nil, func() (*plan, error) { return planPipeline(w.Pipeline) }},
 		{"undo", w.Undo != nil, func() (*plan, error) { return planUndo(w.Undo), nil }},
 		{"feed", w.Feed != nil, func() (*plan, error) { return planFeed(w.Feed) }},
 		{"process_log", w.ProcessLog, func() (*plan, error) { return planProcessor(), nil }},

@@ -27,6 +27,8 @@ type Report struct {
 	Changes  Changes            `json:"changes,omitempty"`
 	Steps    []*StepReport      `json:"steps,omitempty"`
 	Warnings []string           `json:"warnings,omitempty"`
+	// Pipeline has the output status and the summary of each step of a pipeline.
+	Pipeline []Stage `json:"pipeline,omitempty"`
 	// Preview shows some of a dry run's changes.
 	Preview []RowChange `json:"preview,omitempty"`
 }
@@ -97,6 +99,7 @@ func (t *Task) report(failure error) *Report {
 	r := &Report{
 		Command: t.spec.Command, State: Finished, Started: t.started, Seconds: time.Since(t.started).Seconds(),
 		User: t.spec.User, DryRun: t.DryRun, Resumed: t.resumed, Statuses: map[job.Status]int{}, Warnings: t.warnings,
+		Pipeline: t.stages,
 	}
 	if !t.DryRun {
 		r.Task = t.ID

@@ -104,6 +104,7 @@ type Task struct {
 	steps    []*Step
 	seen     map[string]uint64
 	warnings []string
+	stages   []Stage
 }
 
 // Work is what a task does.
