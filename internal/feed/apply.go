@@ -31,11 +31,11 @@ func (f Feeds) Apply(ctx context.Context, c Config) (err error) {
 	}
 	ids := slices.Sorted(maps.Keys(engines))
 	for _, id := range ids {
-		release, err := f.lock(ctx, string(id), "")
+		held, err := f.lock(ctx, string(id), "")
 		if err != nil {
 			return err
 		}
-		defer release()
+		defer held.Release()
 	}
 	return f.write(ctx, func(tx store.Tx) error {
 		all, err := listEngines(ctx, tx)

@@ -38,7 +38,7 @@ func (f Feeds) write(ctx context.Context, work func(store.Tx) error) error {
 
 // lock keeps other commands from an engine. With a part, it keeps them only from that, and from
 // the engine as a whole. Neither tasks nor other engines wait for it.
-func (f Feeds) lock(ctx context.Context, engine, part string) (release func(), err error) {
+func (f Feeds) lock(ctx context.Context, engine, part string) (store.Held, error) {
 	name := "feed " + strings.ToLower(engine)
 	locks := store.Locks{Realm: name, Write: []string{name}}
 	if part != "" {
@@ -55,9 +55,11 @@ type session struct {
 }
 
 func (f Feeds) open(ctx context.Context, engine, part string) (s *session, release func(), err error) {
-	if release, err = f.lock(ctx, engine, part); err != nil {
+	held, err := f.lock(ctx, engine, part)
+	if err != nil {
 		return nil, nil, err
 	}
+	f.DB, release = held, held.Release
 	s = &session{Feeds: f}
 	err = f.read(ctx, func(tx store.Tx) (err error) {
 		s.stored, err = loadEngine(ctx, tx, engine)

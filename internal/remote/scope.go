@@ -126,7 +126,9 @@ func isExtension(r *model.Reference) bool { return r == r.Table.Extends }
 func (s *scope) tiesFromParents(m *model.Model, t *model.Table) (ties []tie) {
 	partOfRecord := t.Extends != nil || slices.ContainsFunc(t.Referrers, isExtension)
 	kinds := []func(*model.Reference) bool{
-		func(r *model.Reference) bool { return r.Target == s.organizations && !s.onlyShows(m, r) || isOwner(m, r) },
+		func(r *model.Reference) bool {
+			return r.Target == s.organizations && !s.onlyShows(m, r) || isOwner(m, r)
+		},
 		func(r *model.Reference) bool { return r.Required() && r.OnDelete == model.Cascade },
 		(*model.Reference).Required,
 		func(*model.Reference) bool { return !partOfRecord },

@@ -19,12 +19,12 @@ type Object struct {
 // process does. It notes them first, so that Remove drops them, in this order, even if
 // create is cut short.
 func Extend(ctx context.Context, db store.DB, objects []Object, create func() error) error {
-	release, err := db.Lock(ctx, store.Locks{Write: []string{Settings.Name}}, func(string) {})
+	held, err := db.Lock(ctx, store.Locks{Write: []string{Settings.Name}}, func(string) {})
 	if err != nil {
 		return err
 	}
-	defer release()
-	if err := store.In(ctx, db, store.Write, func(tx store.Tx) error { return note(ctx, tx, objects) }); err != nil {
+	defer held.Release()
+	if err := store.In(ctx, held, store.Write, func(tx store.Tx) error { return note(ctx, tx, objects) }); err != nil {
 		return err
 	}
 	return create()

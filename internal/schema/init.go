@@ -48,12 +48,12 @@ func Init(ctx context.Context, db store.DB, user []model.Source, own []*model.Ta
 }
 
 func exclusively(ctx context.Context, db store.DB, work func(store.Tx) error) error {
-	release, err := db.Lock(ctx, store.Locks{Write: []string{Settings.Name}}, func(string) {})
+	held, err := db.Lock(ctx, store.Locks{Write: []string{Settings.Name}}, func(string) {})
 	if err != nil {
 		return err
 	}
-	defer release()
-	return store.In(ctx, db, store.Write, work)
+	defer held.Release()
+	return store.In(ctx, held, store.Write, work)
 }
 
 // upgrade is one run of Init.

@@ -77,10 +77,10 @@ func rebuildAbandoned(ctx context.Context, db store.DB, tables []*model.Table) e
 	}
 	trying, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	release, err := db.Lock(trying, locks, func(string) { giveUp() })
+	held, err := db.Lock(trying, locks, func(string) { giveUp() })
 	if err != nil {
 		return err
 	}
-	defer release()
-	return Rebuild(ctx, db, tables)
+	defer held.Release()
+	return Rebuild(ctx, held, tables)
 }

@@ -23,13 +23,13 @@ func TestTheNextCommandBuildsPostponedIndexes(t *testing.T) {
 			}))
 			return found
 		}
-		release, err := f.db.Lock(f.Context(), store.Locks{Write: []string{item.Name}}, nil)
+		held, err := f.db.Lock(f.Context(), store.Locks{Write: []string{item.Name}}, nil)
 		f.must(err)
 		f.must(schema.Postpone(f.Context(), f.db, []model.Index{index}))
 		if f.load(); present() {
 			f.Error("the index is there while its load still runs")
 		}
-		release()
+		held.Release()
 		if f.load(); !present() {
 			f.Error("the index is still missing after its load has gone")
 		}

@@ -114,11 +114,11 @@ func (d *DB) Extend(ctx context.Context, objects []schema.Object, create func() 
 	if d.Path == "" {
 		return schema.Extend(ctx, d.db, objects, create)
 	}
-	release, err := d.db.Lock(ctx, store.Locks{Write: []string{records.Name}}, nil)
+	held, err := d.db.Lock(ctx, store.Locks{Write: []string{records.Name}}, nil)
 	if err != nil {
 		return err
 	}
-	defer release()
+	defer held.Release()
 	return create()
 }
 

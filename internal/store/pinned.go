@@ -27,7 +27,9 @@ func (p *pinned) Begin(ctx context.Context, _ Mode) (Tx, error) {
 	return &pinnedTx{Tx: tx, turn: p.turn}, nil
 }
 
-func (p *pinned) Lock(context.Context, Locks, func(string)) (func(), error) { return func() {}, nil }
+func (p *pinned) Lock(context.Context, Locks, func(string)) (Held, error) { return p, nil }
+func (p *pinned) Recover(context.Context) error                           { return nil }
+func (p *pinned) Release()                                                {}
 
 func (p *pinned) Writers() int     { return 1 }
 func (p *pinned) Dialect() Dialect { return p.tx.Dialect() }

@@ -17,9 +17,9 @@ type DB interface {
 	Begin(ctx context.Context, mode Mode) (Tx, error)
 	// Writers is the number of transactions that can usefully write at once.
 	Writers() int
-	// Lock keeps other tasks, in any process, from the named things until release is called
-	// or this process dies. If it has to wait, it tells waiting who holds them.
-	Lock(ctx context.Context, locks Locks, waiting func(holder string)) (release func(), err error)
+	// Lock keeps other tasks, in any process, from the named things until they are
+	// released or this process dies. If it has to wait, it tells waiting who holds them.
+	Lock(ctx context.Context, locks Locks, waiting func(holder string)) (Held, error)
 	Dialect() Dialect
 	Close() error
 }

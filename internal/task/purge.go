@@ -48,13 +48,13 @@ var errDryRun = errors.New("a dry run keeps nothing")
 // Purge removes undo journals. It waits for the tasks that are writing, so none adds to its
 // journal afterwards.
 func Purge(ctx context.Context, db store.DB, m *model.Model, o PurgeOptions, waiting func(holder string)) (*Purged, error) {
-	release, err := db.Lock(ctx, store.Locks{Write: []string{journal.Name}, Read: m.TableNames()}, waiting)
+	held, err := db.Lock(ctx, store.Locks{Write: []string{journal.Name}, Read: m.TableNames()}, waiting)
 	if err != nil {
 		return nil, err
 	}
-	defer release()
+	defer held.Release()
 	purged := &Purged{Journals: []int64{}, DryRun: o.DryRun}
-	err = store.In(ctx, db, store.Write, func(tx store.Tx) error {
+	err = store.In(ctx, held, store.Write, func(tx store.Tx) error {
 		ids, err := o.choose(ctx, tx)
 		if err == nil {
 			err = purged.dropJournals(ctx, tx, ids)
@@ -69,7 +69,7 @@ func Purge(ctx context.Context, db store.DB, m *model.Model, o PurgeOptions, wai
 	})
 	if err == nil && o.Erase {
 		// Only after the commit are the pages that the purge gave up free.
-		err = store.In(ctx, db, store.Write, func(tx store.Tx) error { return blankFreePages(ctx, tx) })
+		err = store.In(ctx, held, store.Write, func(tx store.Tx) error { return blankFreePages(ctx, tx) })
 	}
 	if err != nil && !errors.Is(err, errDryRun) {
 		return nil, err

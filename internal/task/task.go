@@ -92,6 +92,7 @@ type Task struct {
 	DryRun bool
 
 	spec     Spec
+	held     store.Held
 	started  time.Time
 	resumed  bool
 	recorder *txnlog.Recorder
@@ -114,16 +115,17 @@ type Work func(context.Context, *Task) error
 // if it failed.
 func Run(ctx context.Context, db store.DB, m *model.Model, spec Spec, work Work) (report *Report, err error) {
 	log := &Log{options: spec.Log}
-	db = traced(db, log)
-	t := &Task{DB: db, Model: m, DryRun: spec.DryRun, spec: spec, Log: log, seen: map[string]uint64{}}
+	t := &Task{Model: m, DryRun: spec.DryRun, spec: spec, Log: log, seen: map[string]uint64{}}
 	ctx = t.takeTicket(ctx)
-	release, err := db.Lock(ctx, spec.Reach.locks(), func(holder string) {
+	held, err := db.Lock(ctx, spec.Reach.locks(), func(holder string) {
 		t.notify(Event{Notice: "waiting for " + holder})
 	})
 	if err != nil {
 		return nil, err
 	}
-	defer release()
+	defer held.Release()
+	db = traced(held, log)
+	t.DB, t.held = db, held
 	if spec.DryRun {
 		tx, err := db.Begin(ctx, store.Write)
 		if err != nil {
@@ -132,7 +134,7 @@ func Run(ctx context.Context, db store.DB, m *model.Model, spec Spec, work Work)
 		defer tx.Rollback(ctx) //nolint:errcheck // Whatever happens, nothing was committed.
 		t.DB = store.Pinned(tx)
 	}
-	if err := t.retry(ctx, func() error { return t.begin(ctx) }); err != nil {
+	if err := t.repeat(ctx, held.Recover, func() error { return t.begin(ctx) }); err != nil {
 		return nil, err
 	}
 	if !spec.DryRun {
@@ -220,44 +222,11 @@ func (t *Task) notify(e Event) {
 	}
 }
 
-// Read runs work on a snapshot of the database, and again if the database interrupts it.
-func (t *Task) Read(ctx context.Context, work func(store.Tx) error) error {
-	return t.retry(ctx, func() error { return store.In(ctx, t.DB, store.Snapshot, work) })
-}
-
 // FileBatch is the batch number of the task's nth file, from 0. It has 16 digits, so no
 // IFB can reach it.
 func (t *Task) FileBatch(n int) int64 { return firstFileBatch + int64(n)*fileBatchStride + t.ID }
 
 const firstFileBatch, fileBatchStride int64 = 1e15, 1e12
-
-// The waits between tries double from firstWait, and add up to about half a minute.
-const (
-	firstWait = 30 * time.Millisecond
-	tries     = 11
-)
-
-// ErrAgain asks, from the first try at a step, for a second.
-var ErrAgain = errors.New("the step must start again")
-
-// retry repeats work while the database interrupts it, or rows change under it.
-func (t *Task) retry(ctx context.Context, work func() error) error {
-	for try := 1; ; try++ {
-		err := work()
-		if try == 1 && errors.Is(err, ErrAgain) {
-			continue
-		}
-		if try == tries || !errors.Is(err, store.ErrStale) && (t.DryRun || !errors.Is(err, store.ErrTransient)) {
-			return err
-		}
-		t.Log.Printf(Warnings, "trying again: %v", err)
-		select {
-		case <-time.After(firstWait << (try - 1)):
-		case <-ctx.Done():
-			return err
-		}
-	}
-}
 
 const timestampLayout = "2006-01-02 15:04:05.999999"
 

@@ -102,8 +102,8 @@ func (t *Task) takeOver(ctx context.Context, tx store.Tx) error {
 		return t.resume(ctx, tx)
 	}
 	return tx.Update(ctx, store.Update{
-		Columns: columnsOf(tasks, "ID", "STATE", "STARTED", "RESUME_KEY"),
-		Rows:    []value.Row{{integer(t.ID), value.Value(Running), timestamp(t.started), value.Value(t.spec.ResumeKey)}},
+		Columns: columnsOf(tasks, "ID", "STATE", "STARTED", "KEPT_SINCE", "RESUME_KEY"),
+		Rows:    []value.Row{{integer(t.ID), value.Value(Running), timestamp(t.started), timestamp(t.started), value.Value(t.spec.ResumeKey)}},
 	})
 }
 

@@ -133,12 +133,12 @@ func DropCapture(ctx context.Context, tx store.Tx) (dropped bool, err error) {
 
 // betweenTasks waits for tasks that write, as each looks for the triggers only when it starts.
 func betweenTasks(ctx context.Context, db store.DB, m *model.Model, work func(store.Tx) error) error {
-	release, err := db.Lock(ctx, store.Locks{Read: m.TableNames()}, nil)
+	held, err := db.Lock(ctx, store.Locks{Read: m.TableNames()}, nil)
 	if err != nil {
 		return err
 	}
-	defer release()
-	return store.In(ctx, db, store.Write, work)
+	defer held.Release()
+	return store.In(ctx, held, store.Write, work)
 }
 
 // checkCapture notices triggers that a change to the schema has dropped, disabled or outdated.

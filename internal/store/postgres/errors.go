@@ -27,8 +27,10 @@ const (
 
 var (
 	// transientCodes start the codes of a lost connection, a serialization failure, a
-	// deadlock, a lock timeout and a server that is shutting down.
-	transientCodes = []string{"08000", "08003", "08006", "40001", "40P01", "55P03", "57P0"}
+	// deadlock, a lock timeout and a server that is shutting down or starting.
+	transientCodes = []string{"08000", "08001", "08003", "08006", "08007", "40001", "40003", "40P01", "55P03", "57P0"}
+	// busyCodes are those of a server, and of PgBouncer, that takes no more connections for now.
+	busyCodes = []string{"53300", "08P01"}
 	// refusalCodes start the codes of bad data, a broken constraint, a trigger's objection
 	// and a value too large for its index.
 	refusalCodes = []string{"22", "23", "P0", "44", "27", "09", "54000"}
@@ -158,7 +160,7 @@ func reconnectError(ctx context.Context, config *pgconn.Config, err error) error
 		return context.Cause(ctx)
 	}
 	plain := connectError(config, err)
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok && !hasCode(e, transientCodes) {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok && !hasCode(e, transientCodes) && !hasCode(e, busyCodes) {
 		return plain
 	}
 	return transient(plain.Error(), plain)

@@ -6,61 +6,41 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"eim/internal/store"
 	"eim/internal/value"
 )
 
-// lockScript begins a transaction that may wait, and then lie idle, for as long as a task
-// takes. It holds no snapshot meanwhile, so it does not hinder vacuum.
-const lockScript = `BEGIN ISOLATION LEVEL READ COMMITTED;` + keepalive + `
-SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0;
-SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL;`
+// describeConnection spells a row of pg_stat_activity.
+const describeConnection = `concat('connection ', pid, ' (',
+	concat_ws(', ', nullif(application_name, ''), 'user ' || usename, 'from ' || host(client_addr)), ')')`
 
-const holderQuery = `
-SELECT format('connection %%s (%%s)', pid,
-	concat_ws(', ', nullif(application_name, ''), 'user ' || usename, 'from ' || host(client_addr)))
-FROM pg_locks JOIN pg_stat_activity USING (pid)
-WHERE locktype = 'advisory' AND datname = current_database() AND database = datid AND pid <> pg_backend_pid()
-	AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = %s
+// isAdvisory finds in pg_locks the lock whose key follows.
+const isAdvisory = `locktype = 'advisory' AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = `
+
+const holderQuery = `SELECT ` + describeConnection + ` FROM pg_locks JOIN pg_stat_activity USING (pid)
+WHERE datname = current_database() AND database = datid AND pid <> pg_backend_pid() AND ` + isAdvisory + `%s
 ORDER BY granted DESC, pid LIMIT 1`
 
 // advisory is one lock: its key as SQL, and the suffix of the functions that take it.
 type advisory struct{ key, mode string }
 
-func (db *database) Lock(ctx context.Context, locks store.Locks, waiting func(holder string)) (func(), error) {
-	t, err := db.begin(ctx, lockScript)
-	if err != nil {
-		return nil, err
-	}
-	release := sync.OnceFunc(func() { _ = t.Rollback(ctx) })
-	if err := t.acquire(ctx, db.advisories(locks), waiting); err != nil {
-		release()
-		return nil, err
-	}
-	// A task starts here, and the tables may have changed since the last one.
-	db.layouts.Clear()
-	return release, nil
+const exclusive, shared = "", "_shared"
+
+// names lists what is to be locked in the one order that every task follows, so that none deadlock.
+func names(locks store.Locks) []string {
+	all := slices.Concat(locks.Write, locks.Read)
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
-// advisories lists locks in the one order that every task follows, so that none deadlock.
-func (db *database) advisories(locks store.Locks) []advisory {
+// key is that of one of a name's locks.
+func (db *database) key(name string, seed int) string {
 	schema := "coalesce(current_schema(), '')"
 	if db.dialect.schema != "" {
 		schema = literal(db.dialect.schema)
 	}
-	names := slices.Concat(locks.Write, locks.Read)
-	slices.Sort(names)
-	var all []advisory
-	for _, name := range slices.Compact(names) {
-		lock := advisory{key: fmt.Sprintf("hashtextextended(%s || %s, 0)", schema, literal(" eim "+name))}
-		if !slices.Contains(locks.Write, name) {
-			lock.mode = "_shared"
-		}
-		all = append(all, lock)
-	}
-	return all
+	return fmt.Sprintf("hashtextextended(%s || %s, %d)", schema, literal(" eim "+name), seed)
 }
 
 // acquire takes locks in one round trip, as far as the first that is busy, and waits for that.
@@ -96,5 +76,17 @@ func (t *tx) await(ctx context.Context, lock advisory, waiting func(holder strin
 	}
 	// A transaction keeps its first view of who is connected, and the next holder may be newer.
 	_, err = t.script(ctx, fmt.Sprintf("SELECT pg_advisory_xact_lock%s(%s), pg_stat_clear_snapshot()", lock.mode, lock.key))
+	return err
+}
+
+// outwait waits until nobody holds any of some locks, and keeps none of them.
+func (t *tx) outwait(ctx context.Context, locks []advisory, waiting func(holder string)) error {
+	if _, err := t.script(ctx, "SAVEPOINT eim_outwait"); err != nil {
+		return err
+	}
+	if err := t.acquire(ctx, locks, waiting); err != nil {
+		return err
+	}
+	_, err := t.script(ctx, "ROLLBACK TO eim_outwait; RELEASE eim_outwait")
 	return err
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"eim/internal/store"
+	"eim/internal/value"
 )
 
 const (
@@ -100,23 +101,24 @@ func (db *database) Writers() int           { return 3 }
 func (db *database) Dialect() store.Dialect { return db.dialect }
 
 func (db *database) Begin(ctx context.Context, mode store.Mode) (store.Tx, error) {
-	script := "BEGIN ISOLATION LEVEL READ COMMITTED;" + settings
-	if mode == store.Snapshot {
-		// The first query fixes the snapshot.
-		script = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + settings + "SELECT;"
-	}
-	t, err := db.begin(ctx, script)
+	t, _, err := db.begin(ctx, mode, "")
 	if err != nil {
 		return nil, err
 	}
 	return t, nil
 }
 
-// begin opens a transaction with a script, passing over connections that died while idle.
-func (db *database) begin(ctx context.Context, script string) (*tx, error) {
+// begin opens a transaction, passing over connections that died while idle. In the same round
+// trip it runs first, and returns the last row of that.
+func (db *database) begin(ctx context.Context, mode store.Mode, first string) (*tx, value.Row, error) {
+	script := "BEGIN ISOLATION LEVEL READ COMMITTED;" + settings
+	if mode == store.Snapshot {
+		// The first query fixes the snapshot.
+		script = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + settings + "SELECT;"
+	}
 	if db.dialect.schema != "" {
 		// The rest of the path stays, as extensions keep their types and operators there.
-		script += fmt.Sprintf("SELECT set_config('search_path', %s || current_setting('search_path'), true)",
+		script += fmt.Sprintf("SELECT set_config('search_path', %s || current_setting('search_path'), true);",
 			literal(quote(db.dialect.schema)+", "))
 	}
 	for {
@@ -125,17 +127,17 @@ func (db *database) begin(ctx context.Context, script string) (*tx, error) {
 		if fresh {
 			var err error
 			if conn, err = pgconn.ConnectConfig(ctx, db.config); err != nil {
-				return nil, reconnectError(ctx, db.config, err)
+				return nil, nil, reconnectError(ctx, db.config, err)
 			}
 		}
 		t := &tx{session: &session{db: db, conn: conn}}
-		_, err := t.script(ctx, script)
+		row, err := t.script(ctx, script+first)
 		if err == nil {
-			return t, nil
+			return t, row, nil
 		}
 		db.giveBack(conn)
 		if fresh || !errors.Is(err, store.ErrTransient) {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 }

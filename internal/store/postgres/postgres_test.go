@@ -118,9 +118,9 @@ func TestNothingOutlivesATransaction(t *testing.T) {
 	table := f.Adopt("t")
 	f.Insert(table, value.Row{"1"})
 	f.Select(store.Select{Table: table, Columns: table.ID, By: table.ID, Keys: []value.Row{{"1"}}})
-	release, err := f.DB.Lock(t.Context(), store.Locks{Write: []string{"t"}}, nil)
+	held, err := f.DB.Lock(t.Context(), store.Locks{Write: []string{"t"}}, nil)
 	f.OK(err)
-	release()
+	held.Release()
 	f.Do(func(tx store.Tx) error {
 		query(f, tx, "COMMIT")
 		f.Same(query(f, tx, `SELECT name FROM pg_settings WHERE source = 'session' UNION ALL SELECT name FROM pg_prepared_statements
@@ -133,9 +133,9 @@ func TestLocksAreApartForOtherNamesAndSchemas(t *testing.T) {
 	location := dbtest.Postgres(t)
 	for _, c := range [][2]string{{"", "A"}, {"", "B"}, {"other", "A"}} {
 		f := storetest.NewFixture(t, opener(t, location, c[0]))
-		release, err := f.DB.Lock(t.Context(), store.Locks{Write: c[1:]}, func(holder string) { t.Fatalf("%q waits for %s", c, holder) })
+		held, err := f.DB.Lock(t.Context(), store.Locks{Write: c[1:]}, func(holder string) { t.Fatalf("%q waits for %s", c, holder) })
 		f.OK(err)
-		t.Cleanup(release)
+		t.Cleanup(held.Release)
 	}
 }
 

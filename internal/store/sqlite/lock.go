@@ -36,9 +36,9 @@ var realmPattern = regexp.MustCompile(`^(-[0-9a-f]{16})?$`)
 
 // Lock takes one lock for the whole database, which has only one writer anyway. Its file
 // stays, since removing it would let two tasks lock two files of one name.
-func (d *db) Lock(ctx context.Context, locks store.Locks, waiting func(holder string)) (func(), error) {
+func (d *db) Lock(ctx context.Context, locks store.Locks, waiting func(holder string)) (store.Held, error) {
 	if len(locks.Write)+len(locks.Read) == 0 {
-		return func() {}, nil
+		return &held{db: d, waiting: waiting}, nil
 	}
 	info, err := os.Stat(d.path)
 	if err != nil {
@@ -53,19 +53,18 @@ func (d *db) Lock(ctx context.Context, locks store.Locks, waiting func(holder st
 	if len(locks.Write) == 0 {
 		try = file.TryRLock
 	}
-	for {
-		held, err := try()
+	for told := false; ; told = true {
+		taken, err := try()
 		if err != nil {
 			return nil, fmt.Errorf("cannot lock the database: %w", err)
 		}
-		if held {
+		if taken {
 			// The note only serves a message, so the lock is good without it.
 			_ = os.WriteFile(file.Path(), []byte(strconv.Itoa(os.Getpid())), 0o600)
-			return func() { _ = file.Unlock() }, nil
+			return &held{db: d, file: file, waiting: waiting}, nil
 		}
-		if waiting != nil {
+		if waiting != nil && !told {
 			waiting(holder(file.Path()))
-			waiting = nil
 		}
 		select {
 		case <-time.After(20 * time.Millisecond):
@@ -81,4 +80,27 @@ func holder(path string) string {
 		return fmt.Sprintf("process %d", id)
 	}
 	return "another process"
+}
+
+// held is a lock on a file, which a living process cannot lose.
+type held struct {
+	*db
+	file    *flock.Flock
+	waiting func(holder string)
+}
+
+func (h *held) Begin(ctx context.Context, mode store.Mode) (store.Tx, error) {
+	if h.waiting != nil {
+		// SQLite does not say who has its own lock.
+		defer time.AfterFunc(store.LongWait, func() { h.waiting("another connection that is writing to " + h.path) }).Stop()
+	}
+	return h.db.Begin(ctx, mode)
+}
+
+func (h *held) Recover(context.Context) error { return nil }
+
+func (h *held) Release() {
+	if h.file != nil {
+		_ = h.file.Unlock()
+	}
 }

@@ -125,15 +125,15 @@ func TestBesideAnApplication(t *testing.T) {
 
 func TestLockNamesItsHolder(t *testing.T) {
 	f := fixture(t)
-	release, err := f.DB.Lock(t.Context(), store.Locks{Write: []string{"A"}}, nil)
+	held, err := f.DB.Lock(t.Context(), store.Locks{Write: []string{"A"}}, nil)
 	f.OK(err)
 	var holder string
 	second, err := f.Another().DB.Lock(t.Context(), store.Locks{Write: []string{"B"}}, func(who string) {
 		holder = who
-		release()
+		held.Release()
 	})
 	f.OK(err)
-	second()
+	second.Release()
 	if want := fmt.Sprint("process ", os.Getpid()); holder != want {
 		t.Errorf("waited for %q, want %q", holder, want)
 	}

@@ -107,9 +107,9 @@ func locks(f *Fixture) {
 	other := f.Another()
 	read, write := store.Locks{Read: []string{"A", "B"}}, store.Locks{Write: []string{"B"}, Read: []string{"A", "B"}}
 	take := func(db store.DB, locks store.Locks) (release func()) {
-		release, err := db.Lock(f.Context(), locks, func(holder string) { f.Fatalf("%+v waits for %s", locks, holder) })
+		held, err := db.Lock(f.Context(), locks, func(holder string) { f.Fatalf("%+v waits for %s", locks, holder) })
 		f.OK(err)
-		return release
+		return held.Release
 	}
 	release := take(f.DB, read)
 	take(other.DB, read)()
@@ -122,9 +122,9 @@ func locks(f *Fixture) {
 	release()
 
 	release, holder := take(f.DB, write), ""
-	releaseOther, err := other.DB.Lock(f.Context(), read, func(name string) { holder = name; release() })
+	second, err := other.DB.Lock(f.Context(), read, func(name string) { holder = name; release() })
 	f.OK(err)
-	releaseOther()
+	second.Release()
 	if holder == "" {
 		f.Error("a reader was not told that it waits for a writer")
 	}
