@@ -249,7 +249,7 @@ func rebatchMovesFailures(s staging) {
 	refused(s.T, err, "batch 2 of EIM_ACCOUNT already holds rows")
 	_, err = batch.Rebatch(s.Context(), s.tx, s.iface, 5, 6, nil)
 	refused(s.T, err, "batch 5 of EIM_ACCOUNT has no rows")
-	_, err = batch.ParseStatuses("imported,foriegn_key")
+	_, err = batch.ParseStatuses("imported,forein_key")
 	refused(s.T, err, "did you mean FOREIGN_KEY?")
 }
 

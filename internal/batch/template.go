@@ -26,10 +26,10 @@ func TemplateColumns(ctx context.Context, tx store.Tx, m *model.Model, iface *mo
 }
 
 func note(f *model.Field) string {
-	switch {
-	case f.Role == model.RolePrimary:
+	switch f.Role {
+	case model.RolePrimary:
 		return "Y makes this row's child the primary one, in " + f.Base.String()
-	case f.Role == model.RoleReference || f.Role == model.RoleID:
+	case model.RoleReference, model.RoleID:
 		return fmt.Sprintf("Finds an existing record by %s; %s", f.Base, f.Type)
 	default:
 		return strings.TrimPrefix(fmt.Sprintf("%s. %s; %s", f.Base.Description, f.Base, f.Type), ". ")

@@ -22,7 +22,7 @@ func Markdown(results []Result) string {
 		ours := median(sorted(r.Costs[0], wall))
 		for i, costs := range r.Costs {
 			walls := sorted(costs, wall)
-			fmt.Fprintf(&table, "| %s | %s | %.2f | %.2f–%.2f | %.2f | %s | %s | %s |\n",
+			fmt.Fprintf(&table, "| %s | %s | %.3g | %.3g–%.3g | %.2f | %s | %s | %s |\n",
 				r.Scenario.Name, r.Scenario.Sides[i].Name, median(walls), slices.Min(walls), slices.Max(walls), median(walls)/ours,
 				known("%.2f", median(sorted(costs, func(c Cost) float64 { return c.ClientCPU.Seconds() }))),
 				known("%.2f", median(sorted(costs, func(c Cost) float64 { return c.ServerCPU.Seconds() }))),

@@ -34,7 +34,7 @@ func Scenarios() []Scenario {
 	empty := inTurn(eim("init"), company, accountFiles(account))
 	filled := inTurn(empty, imported.Run, accountFiles(reloadedAccount))
 	imports := []Scenario{
-		{"postgres-load", store.PostgreSQL, empty, onPostgres, accountChecks},
+		{"postgres-load", store.PostgreSQL, inTurn(empty, finishedRows), slices.Concat(onPostgres, firstLoadPeers()), accountChecks},
 		{"postgres-reload", store.PostgreSQL, filled, onPostgres, accountChecks},
 		{"postgres-staged-load", store.PostgreSQL, empty, staged, accountChecks},
 		{"postgres-staged-reload", store.PostgreSQL, filled, staged, accountChecks},
@@ -43,6 +43,11 @@ func Scenarios() []Scenario {
 	}
 	return slices.Concat(
 		imports,
+		stagingScenarios(),
+		shapeScenarios("postgres", store.PostgreSQL),
+		shapeScenarios("sqlite", store.SQLite),
+		scaleScenarios("postgres", store.PostgreSQL),
+		scaleScenarios("sqlite", store.SQLite),
 		logScenarios("postgres", store.PostgreSQL),
 		logScenarios("sqlite", store.SQLite),
 		exportScenarios(),

@@ -30,6 +30,8 @@ type Site struct {
 	mu sync.Mutex
 	// spent adds up the programs that have run here.
 	spent Cost
+	// rowsFail lets eim finish with rows that need attention.
+	rowsFail bool
 	// outputs lists the CSV files on which the sides must agree.
 	outputs []string
 }
@@ -82,7 +84,7 @@ func (s *Site) settle(ctx context.Context) error {
 	return s.SQL(ctx, "ANALYZE; PRAGMA wal_checkpoint(TRUNCATE);")
 }
 
-// Eim runs eim, which must succeed on every row.
+// Eim runs eim, which must succeed on every row unless they are meant to fail.
 func (s *Site) Eim(ctx context.Context, args ...string) error {
 	cmd := exec.CommandContext(ctx, s.lab.Eim, args...)
 	cmd.Env = append(os.Environ(), "EIM_DB="+s.Location)
@@ -109,7 +111,7 @@ func (s *Site) SQL(ctx context.Context, script string) error {
 
 func (s *Site) run(cmd *exec.Cmd) error {
 	cmd.Dir = s.Dir
-	if out, err := cmd.CombinedOutput(); err != nil {
+	if out, err := cmd.CombinedOutput(); err != nil && (!s.rowsFail || cmd.ProcessState.ExitCode() != 3) {
 		return fmt.Errorf("%s %s: %w\n%s", filepath.Base(cmd.Path), strings.Join(cmd.Args[1:], " "), err, out)
 	}
 	s.count(cmd.ProcessState)

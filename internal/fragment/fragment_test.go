@@ -42,7 +42,7 @@ func eachDatabase(t *testing.T, test func(t *testing.T, db database)) {
 		defer db.Close()
 		must(schema.Init(t.Context(), db, nil, nil))
 		tx := must(db.Begin(t.Context(), store.Write))
-		defer tx.Rollback(t.Context())
+		defer tx.Rollback(t.Context()) //nolint:errcheck // The test is over.
 		test(t, database{t, tx})
 	})
 }

@@ -71,7 +71,7 @@ func (im *importer) addRecordCreator(l *resolve.Link) error {
 	}
 	var fields []*model.Field
 	var cells []int
-	pairFields(&l.Link.Bindings, &mapping.Bindings, func(from, to *model.Field) {
+	pairFields(&l.Bindings, &mapping.Bindings, func(from, to *model.Field) {
 		if cell := im.resolver.Cell(from); cell >= 0 && to != nil && !slices.Contains(fields, to) {
 			fields, cells = append(fields, to), append(cells, cell)
 		}

@@ -199,7 +199,7 @@ func (r *reference) takeAddresses(a *account) {
 			unflagged = append(unflagged, i)
 		}
 	}
-	if candidates := append(flagged, unflagged...); len(flagged) == 1 || a.primary == "" && len(candidates) > 0 {
+	if candidates := slices.Concat(flagged, unflagged); len(flagged) == 1 || a.primary == "" && len(candidates) > 0 {
 		i := candidates[0]
 		name := cmp.Or(r.batch[i].address, r.batch[i].city)
 		a.primary, r.changed[i] = name, r.changed[i] || a.primary != name

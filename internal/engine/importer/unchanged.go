@@ -33,7 +33,7 @@ func (u *unchanged) pays(block int) bool { return u.hits.Load()*3 >= u.tried.Loa
 
 // findUnchanged plans by itself each row of a block whose record keeps its keys.
 func (s *survey) findUnchanged(ctx context.Context, conn *connection, session *resolve.Session, rows []resolve.Row) error {
-	u, block := &s.importer.unchanged, int(rows[0].Position)/len(rows)
+	u, block := &s.unchanged, int(rows[0].Position)/len(rows)
 	rows = slices.DeleteFunc(rows, func(row resolve.Row) bool { return !row.Found.Exists() || row.Found.Rekeys() })
 	if len(rows) == 0 || s.hasFiles || !u.pays(block) {
 		return nil

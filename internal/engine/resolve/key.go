@@ -83,7 +83,7 @@ func (r *Resolver) contentKey(d *Destination, columns []*model.Column) *Key {
 	if len(columns) == 0 {
 		columns = d.Table.ID
 	}
-	k := r.key(&d.Filler, columns, &d.Mapping.Bindings)
+	k := r.key(&d.Filler, columns, &d.Bindings)
 	k.ByContent = true
 	return k
 }
@@ -113,7 +113,7 @@ const unresolved = "\xfd"
 func (k *Key) build(key value.Row, row *Row, refs []*Ref, stored value.Row) (wanting *part) {
 	for i := range k.parts {
 		p := &k.parts[i]
-		v := value.Null
+		var v value.Value
 		switch {
 		case p.cell >= 0 && Filled(row.Cells[p.cell]):
 			v = row.Cells[p.cell]

@@ -48,7 +48,7 @@ func (s *Session) Wanting(ctx context.Context, row *Row, key *Key) (*job.Problem
 	}
 	fields := key.fields
 	if p != nil {
-		fields = fieldsFor(&key.Destination.Mapping.Bindings, p.column)
+		fields = fieldsFor(&key.Destination.Bindings, p.column)
 	}
 	problem := Empty(table, fields, "is empty, but is part of the key")
 	return &problem, nil

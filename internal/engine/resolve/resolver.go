@@ -179,11 +179,11 @@ func (r *Resolver) keyOfFields(fields []*model.Field) (*Key, error) {
 	for _, d := range slices.Backward(r.Main) {
 		var columns []*model.Column
 		for _, f := range fields {
-			columns = append(columns, columnsFilledBy(&d.Mapping.Bindings, f)...)
+			columns = append(columns, columnsFilledBy(&d.Bindings, f)...)
 		}
-		if !slices.ContainsFunc(fields, func(f *model.Field) bool { return columnsFilledBy(&d.Mapping.Bindings, f) == nil }) {
+		if !slices.ContainsFunc(fields, func(f *model.Field) bool { return columnsFilledBy(&d.Bindings, f) == nil }) {
 			slices.SortFunc(columns, func(a, b *model.Column) int { return a.Index - b.Index })
-			key := r.key(&d.Filler, slices.Compact(columns), &d.Mapping.Bindings)
+			key := r.key(&d.Filler, slices.Compact(columns), &d.Bindings)
 			key.Destination, key.finds = d, true
 			return key, nil
 		}

@@ -13,6 +13,9 @@ import (
 
 type dialect struct{ schema string }
 
+// Dialect spells SQL for the tables in a schema or, without one, on the search path.
+func Dialect(schema string) store.Dialect { return dialect{schema} }
+
 func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
 // literal spells text so that it means the same whatever standard_conforming_strings says.
