@@ -55,9 +55,7 @@ func FromFile(ctx context.Context, iface *model.Interface, name string, in io.Re
 		return nil, err
 	}
 	m := newMatcher(iface, r)
-	reader, err := tabular.Open(name, in, tabular.ReadOptions{
-		Format: r.fileFormat, Encoding: o.Encoding, Sheet: o.Sheet, Delimiter: o.Delimiter, Raw: o.Raw, Columns: o.Columns, Known: m.known(),
-	})
+	reader, err := tabular.Open(name, in, r.readOptions(m.known()))
 	if err != nil {
 		return nil, err
 	}

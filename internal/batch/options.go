@@ -139,3 +139,9 @@ func (r *rules) headers() []string {
 	}
 	return headers
 }
+
+func (r *rules) readOptions(known func(header string) bool) tabular.ReadOptions {
+	return tabular.ReadOptions{
+		Format: r.fileFormat, Encoding: r.Encoding, Sheet: r.Sheet, Delimiter: r.Delimiter, Raw: r.Raw, Columns: r.Columns, Known: known,
+	}
+}

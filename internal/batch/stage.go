@@ -102,6 +102,13 @@ func encodeRaw(invalid []Invalid) value.Value {
 		}
 		raw[name] = string(storable(cell.Problem.Value))
 	}
+	return raw.encode()
+}
+
+func (raw rawValues) encode() value.Value {
+	if len(raw) == 0 {
+		return value.Null
+	}
 	text, _ := json.Marshal(raw) // A map of strings always encodes.
 	return value.Value(text)
 }

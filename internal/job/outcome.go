@@ -86,6 +86,9 @@ type Problem struct {
 	Nearest string `json:"nearest,omitempty"`
 }
 
+// EarlierRow is in the cause of every problem with which a row loses to one before it.
+const EarlierRow = "an earlier row"
+
 // longestQuoted bounds a value in a message; the row itself keeps all of it.
 const longestQuoted = 120
 

@@ -26,6 +26,7 @@ type Work struct {
 	Merge    *eim.MergeRequest    `json:"merge,omitempty"`
 	Run      *eim.RunRequest      `json:"run,omitempty"`
 	Undo     *eim.UndoRequest     `json:"undo,omitempty"`
+	Retry    *eim.RetryRequest    `json:"retry,omitempty"`
 	Feed     *FeedRequest         `json:"feed,omitempty"`
 	Pipeline *eim.PipelineRequest `json:"pipeline,omitempty"`
 	// ProcessLog makes one pass of the transaction processor.
@@ -88,6 +89,7 @@ func (w *Work) plan(m *eim.Model) (*plan, error) {
 		{"run", w.Run != nil, func() (*plan, error) { return planRun(w.Run), nil }},
 		{"pipeline", w.Pipeline != nil, func() (*plan, error) { return planPipeline(w.Pipeline) }},
 		{"undo", w.Undo != nil, func() (*plan, error) { return planUndo(w.Undo), nil }},
+		{"retry", w.Retry != nil, func() (*plan, error) { return planRetry(w.Retry), nil }},
 		{"feed", w.Feed != nil, func() (*plan, error) { return planFeed(w.Feed) }},
 		{"process_log", w.ProcessLog, func() (*plan, error) { return planProcessor(), nil }},
 	}

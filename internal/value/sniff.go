@@ -145,8 +145,8 @@ func (s *Sniffer) Settle(hints ...Format) (Format, error) {
 		}
 	}
 	if s.contrary.text != "" {
-		return Format{}, fmt.Errorf("is spelled in two ways, %s and %s; correct one of them, or say which is right with %s",
-			s.evidence, s.contrary, s.flag(s.formats))
+		return Format{}, s.doubt(fmt.Errorf("is spelled in two ways, %s and %s; correct one of them, or say which is right with %s",
+			s.evidence, s.contrary, s.flag(s.formats)), s.contrary, s.formats)
 	}
 	for pair, doubt := range s.doubts {
 		if doubt.text == "" || uint8(pair)&s.out != 0 {
@@ -155,20 +155,16 @@ func (s *Sniffer) Settle(hints ...Format) (Format, error) {
 		if at := slices.IndexFunc(hints, func(f Format) bool { return slices.Contains(left, f) }); at >= 0 {
 			return hints[at], nil
 		}
-		return Format{}, fmt.Errorf("has %s, which could be %s; say which with %s", doubt, s.meanings(doubt.text, left), s.flag(left))
+		return Format{}, s.doubt(fmt.Errorf("has %s, which could be %s; say which with %s", doubt, s.meanings(doubt.text, left), s.flag(left)), doubt, left)
 	}
 	return left[0], nil
 }
 
 func (s *Sniffer) meanings(text string, formats []Format) string {
-	t := Type{Kind: s.kind}
-	if t.Kind.IsNumber() {
-		t.Kind = KindDecimal
-	}
 	var meanings []string
-	for _, f := range formats {
-		if v, err := t.Parse(Value(text), f); err == nil {
-			meanings = append(meanings, fmt.Sprintf("%s (%s)", v, f))
+	for _, r := range s.read(text, formats) {
+		if r.Value != Null {
+			meanings = append(meanings, fmt.Sprintf("%s (%s)", r.Value, r.Format))
 		}
 	}
 	if len(meanings) < 2 {

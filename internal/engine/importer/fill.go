@@ -269,7 +269,7 @@ func (p *planner) compare(e *entry, t *table, base value.Row, finder *resolve.Ke
 	f := p.differences(t, e.row, base, finder, &found)
 	e.lesser = slices.Concat(e.lesser, found.fatal, found.lesser)
 	if f.draft.changed {
-		problem := p.about(f, job.DupRecordInBatch, "disagrees with an earlier row, which wins")
+		problem := p.about(f, job.DupRecordInBatch, "disagrees with "+job.EarlierRow+", which wins")
 		problem.Detail = p.batch.Label(earlier.row.Position)
 		e.add(problem, false)
 	}

@@ -184,7 +184,7 @@ func (p *planner) outcome(e *entry) job.Outcome {
 		slices.SortStableFunc(e.fatal, func(a, b job.Problem) int { return cmp.Compare(a.Status.Pass(), b.Status.Pass()) })
 		o.Status, o.Problems = e.fatal[0].Status, slices.Concat(e.fatal, e.lesser)
 	case e.repeat && !e.another:
-		problem := p.resolver.About(e.row, p.resolver.Keys[e.row.Found.By], job.DupRecordInBatch, "repeats an earlier row")
+		problem := p.resolver.About(e.row, p.resolver.Keys[e.row.Found.By], job.DupRecordInBatch, "repeats "+job.EarlierRow)
 		problem.Detail = p.batch.Label(e.record.first.row.Position)
 		o.Status, o.Problems = job.DupRecordInBatch, slices.Insert(e.lesser, 0, problem)
 	case len(e.lesser) > 0:
