@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"eim"
+	"eim/internal/console"
 	"eim/internal/queue"
 	"eim/internal/server"
 )
@@ -86,6 +87,7 @@ func (a *app) serve(ctx context.Context, db *eim.DB, o serveFlags) error {
 	s := server.New(q, server.Options{
 		MaxUpload: int64(maxUpload), Secure: strings.HasPrefix(base, "https:"), Version: version(), Log: o.queue.Log,
 	})
+	console.Mount(s)
 	if err := a.announce(ctx, s, db, base); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"eim"
 	"eim/internal/auth"
+	"eim/internal/console"
 	"eim/internal/dbtest"
 	"eim/internal/queue"
 	"eim/internal/server"
@@ -47,6 +48,7 @@ func newSite(t *testing.T, location string) *site {
 	t.Cleanup(func() { q.Close() })
 	// The site has all the routes that `eim serve` has.
 	s := &site{Server: server.New(q, server.Options{MaxUpload: maxUpload}), t: t, db: db, tokens: map[auth.Role]string{}}
+	console.Mount(s.Server)
 	listening := httptest.NewServer(s.Server)
 	t.Cleanup(listening.Close)
 	s.url = listening.URL
