@@ -28,14 +28,16 @@ type Preference struct {
 
 const logLevelPreference = "log-level"
 
-var preferences = []Preference{
-	{Name: logLevelPreference, Default: "3", Choices: []string{"0", "1", "2", "3", "4", "5"},
+var logLevels = []string{"0", "1", "2", "3", "4", "5"}
+
+var preferences = append([]Preference{
+	{Name: logLevelPreference, Default: "3", Choices: logLevels,
 		Description: "What task logs hold: 0 fatal, 1 errors, 2 warnings, 3 summaries, 4 rows and timings, 5 all"},
 	{Name: task.RetentionSetting, Default: strconv.Itoa(task.DefaultRetention),
 		Description: "The days for which a task can be undone; its journal is then purged"},
 	{Name: txnlog.Preference, Default: "false", Choices: []string{"true", "false"},
 		Description: "Whether tasks log their changes, for feeds and remote copies"},
-}
+}, eventPreferences()...)
 
 func findPreference(name string) (Preference, error) {
 	var names []string
@@ -98,9 +100,9 @@ func (db *DB) logOptions(ctx context.Context, o TaskOptions) (task.LogOptions, e
 	if log.Level != nil {
 		return log, nil
 	}
-	p, err := db.Preference(ctx, logLevelPreference)
-	if level, damaged := strconv.Atoi(p.Value); damaged == nil {
-		log.Level = &level
+	all, err := db.Preferences(ctx)
+	for _, p := range all {
+		p.applyLevel(&log)
 	}
 	return log, err
 }

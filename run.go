@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"eim/internal/engine"
 	"eim/internal/ifb"
 	"eim/internal/model"
+	"eim/internal/storage"
 	"eim/internal/store"
 	"eim/internal/task"
 )
@@ -37,6 +39,9 @@ type RunRequest struct {
 	Process string `json:"process,omitempty" yaml:"process"`
 	// Batch replaces the BATCH of every process: a number, a range or a list of both.
 	Batch string `json:"batch,omitempty" yaml:"batch"`
+	// Directory is where the job's relative attachment directories start. It defaults to the
+	// working directory.
+	Directory string `json:"directory,omitempty" yaml:"directory"`
 }
 
 // Run runs one [RunRequest] as a task.
@@ -124,6 +129,9 @@ func (r RunRequest) prepare(ctx context.Context, db *DB, w *work) error {
 	w.traceFlags, w.processes = plan.TraceFlags, plan.Processes
 	for _, p := range plan.Processes {
 		w.reach = w.reach.Add(engine.Reach(db.model, p))
+		if folder := p.AttachmentDirectory; folder != "" && !filepath.IsAbs(folder) && !storage.IsURL(folder) {
+			p.AttachmentDirectory = filepath.Join(r.Directory, folder)
+		}
 	}
 	w.run = func(ctx context.Context, t *task.Task) error {
 		for _, s := range plan.Substitutions {

@@ -34,7 +34,7 @@ type withServer struct{ *testing.M }
 func (m withServer) Run() int { return dbtest.Main(m.M) }
 
 func TestMain(m *testing.M) {
-	testscript.Main(withServer{m}, map[string]func(){"eim": main})
+	testscript.Main(withServer{m}, map[string]func(){"eim": main, "srvrmgr": main})
 }
 
 // databases makes the databases of one kind. Each lives in dir or until the cleanup.

@@ -44,6 +44,7 @@ func (a *app) commands() []*cobra.Command {
 		a.runCommand(),
 		a.readCommand(),
 		a.rebatchCommand(),
+		a.srvrmgrCommand(),
 
 		a.tasksCommand(),
 		a.showCommand(),

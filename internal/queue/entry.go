@@ -26,6 +26,8 @@ type entry struct {
 	Folder  string          `json:"folder"`
 	Keep    time.Duration   `json:"keep"`
 	Outputs map[Output]File `json:"outputs,omitempty"`
+	// LogFolder, if set, gets a copy of the log.
+	LogFolder string `json:"log_folder,omitempty"`
 
 	// FeedRun and FeedBatches let a later turn go on with a bulk load that is planned.
 	FeedRun     int64 `json:"feed_run,omitempty"`

@@ -26,6 +26,9 @@ func reachesAttachments(iface *model.Interface, uses func(*model.Table) bool) bo
 // spelling of the file can hide SQL.
 func planRun(r *eim.RunRequest) *plan {
 	p := &plan{command: "run", inputs: []input{{&r.File, &r.Reader}}, do: oneTask(r)}
+	if r.Directory != "" {
+		p.privileged = "a directory on the server"
+	}
 	p.inspect = func(ctx context.Context, db *eim.DB, user string) (err error) {
 		outline, err := db.Outline(ctx, *r, user)
 		if err != nil {

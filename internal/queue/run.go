@@ -63,6 +63,9 @@ func (w *worker) take(ctx context.Context, t turn) error {
 	if err != nil {
 		return err
 	}
+	if e.LogFolder != "" {
+		w.complain(ctx, "write the task's log", SaveLog(e.LogFolder, ended))
+	}
 	w.log.Info("task ended", "task", e.Task, "state", ended.State)
 	if w.options.Ended != nil {
 		w.options.Ended(&ended.Report)

@@ -18,15 +18,7 @@ import (
 
 // Submit queues work as a task of the user's, if the user's role allows all that it asks.
 func (q *Queue) Submit(ctx context.Context, user auth.User, work Work) (Task, error) {
-	e, _, err := q.admit(ctx, user, work)
-	if err != nil {
-		return Task{}, err
-	}
-	id, err := q.enqueue(ctx, e)
-	if err != nil {
-		return Task{}, err
-	}
-	return q.Task(context.WithoutCancel(ctx), id)
+	return q.SubmitLogged(ctx, user, work, "")
 }
 
 // admit checks work, and returns its entry, which has no number yet.

@@ -17,7 +17,7 @@ func TestEveryPathAndConditionIsJudged(t *testing.T) {
 		"Export.Output", "Export.Where",
 		"Delete.File", "Delete.Rejects", "Delete.Results", "Delete.Where",
 		"Merge.File", "Merge.Rejects", "Merge.Results",
-		"Run.File",
+		"Run.File", "Run.Directory",
 	}
 	suspect := regexp.MustCompile(`File|Dir|Folder|Path|URL|Output|Rejects|Results|Mapping|Attachment|Where|Filter|SQL|Query`)
 	for _, kind := range reflect.VisibleFields(reflect.TypeFor[queue.Work]()) {

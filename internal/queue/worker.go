@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -44,6 +45,14 @@ const (
 type Worker struct {
 	ID      string    `json:"id"`
 	Started time.Time `json:"started"`
+}
+
+// Process returns the host and the process id that the worker's id holds.
+func (w Worker) Process() (host string, pid int) {
+	host, rest, _ := strings.Cut(w.ID, ":")
+	number, _, _ := strings.Cut(rest, ":")
+	pid, _ = strconv.Atoi(number)
+	return host, pid
 }
 
 // Workers lists the workers that have been heard lately.
