@@ -20,7 +20,7 @@ func (p *Plan) checkKeys(ctx context.Context, l *load) error {
 	}
 	keys := pass{load: l, taken: without(l.fields, without(l.fields, exporter.KeyFields(l.iface.Target)))}
 	seen := map[uint64]bool{}
-	return p.read(ctx, keys, func(key value.Row) error {
+	return p.read(ctx, keys, "", func(key value.Row) error {
 		hash := value.Hash(0, key)
 		if !seen[hash] {
 			seen[hash] = true

@@ -63,7 +63,7 @@ func (p *Plan) newLoad(iface *model.Interface, chosen bool) (*load, error) {
 // copies reports whether the source has a table that is to be copied if it is asked for.
 func (p *Plan) copies(t *model.Table) bool {
 	theirs := p.mirror.tables[t]
-	return theirs != nil && !p.ignoredTables[theirs] && t.Attachment == nil
+	return theirs != nil && !p.ignoredTables[theirs]
 }
 
 func (p *Plan) takes(c *model.Column) bool {

@@ -135,23 +135,12 @@ func (p *Plan) chosenInterfaces() (chosen []*model.Interface, err error) {
 	return p.usable, nil
 }
 
-// checkSource makes sure that the source's model still has every column of the tables to
-// copy, and notes the attachments that stay behind.
+// checkSource makes sure that the source's model still has every column of the tables to copy.
 func (p *Plan) checkSource(ctx context.Context) error {
 	var tables []*model.Table
 	for _, l := range p.loads {
-		for _, m := range l.iface.Mappings() {
-			if slices.Contains(l.mappings, m) {
-				tables = append(tables, p.mirror.tables[m.Table])
-			} else if l.chosen && m.Table.Attachment != nil {
-				rows, err := p.mirror.Estimate(ctx, m.Table)
-				if err != nil {
-					return err
-				}
-				if rows > 0 {
-					p.warnings = append(p.warnings, "the attachments in "+m.Table.Name+" are not copied")
-				}
-			}
+		for _, m := range l.mappings {
+			tables = append(tables, p.mirror.tables[m.Table])
 		}
 	}
 	if _, err := schema.Check(ctx, p.mirror.tx, tables); err != nil {

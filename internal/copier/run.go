@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"eim/internal/batch"
@@ -84,9 +85,16 @@ func (p *Plan) Run(ctx context.Context, t *task.Task) error {
 	return nil
 }
 
-func (p *Plan) runPass(ctx context.Context, t *task.Task, pass pass, number int64) error {
+func (p *Plan) runPass(ctx context.Context, t *task.Task, pass pass, number int64) (err error) {
+	process := pass.process()
+	if slices.ContainsFunc(pass.mappings, func(m *model.Mapping) bool { return m.Table.Attachment != nil }) {
+		if process.AttachmentDirectory, err = os.MkdirTemp("", "eim-copy-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(process.AttachmentDirectory)
+	}
 	rows, err := batch.FromRows(ctx, pass.iface, pass.taken, func(yield func(value.Row, error) bool) {
-		err := p.read(ctx, pass, func(row value.Row) error {
+		err := p.read(ctx, pass, process.AttachmentDirectory, func(row value.Row) error {
 			if !yield(row, nil) {
 				return errStopped
 			}
@@ -104,14 +112,14 @@ func (p *Plan) runPass(ctx context.Context, t *task.Task, pass pass, number int6
 		return nil
 	}
 	rows.SetNumber(number)
-	_, err = engine.RunBatch(ctx, t, pass.process(), number, rows)
+	_, err = engine.RunBatch(ctx, t, process, number, rows)
 	return err
 }
 
 var errStopped = errors.New("no more rows are wanted")
 
 // read exports the chosen records of a pass, and then the parents.
-func (p *Plan) read(ctx context.Context, pass pass, each store.Each) error {
+func (p *Plan) read(ctx context.Context, pass pass, attachments string, each store.Each) error {
 	var requests []exporter.Request
 	if pass.chosen {
 		requests = append(requests, exporter.Request{Matches: pass.matches, Fields: pass.taken})
@@ -120,7 +128,7 @@ func (p *Plan) read(ctx context.Context, pass pass, each store.Each) error {
 		requests = append(requests, exporter.Request{IDs: pass.parents, Fields: mainFields(pass.taken)})
 	}
 	for _, r := range requests {
-		r.Interface = pass.iface
+		r.Interface, r.AttachmentDirectory = pass.iface, attachments
 		wide, places, telling := slices.Repeat(value.Row{value.Unset}, len(pass.taken)), placesIn(pass.taken, r.Fields), placesIn(pass.taken, pass.telling)
 		summary, err := exporter.Read(ctx, p.mirror, p.target, r, func(_, row value.Row) error {
 			for i, at := range places {

@@ -17,9 +17,11 @@ import (
 // ErrNoJournal reports a task whose old values were never kept, or have been purged.
 var ErrNoJournal = errors.New("its undo journal was not kept, or has been purged")
 
-// Apply writes a change set with its journal and its entries in the transaction log. Sets that
-// depend on each other must be applied in order, as undo reverses that order.
-func (s *Step) Apply(ctx context.Context, tx store.Tx, set change.Set) error {
+// apply writes a set as one row of the journal.
+func (s *Step) apply(ctx context.Context, tx store.Tx, set change.Set) error {
+	if len(set) == 0 {
+		return nil
+	}
 	defer s.Time("writing")()
 	if err := s.write(ctx, tx, set); err != nil {
 		return err

@@ -17,7 +17,7 @@ import (
 func (im *importer) applySet(ctx context.Context, tx store.Tx, p *plan) error {
 	start := 0
 	for i, step := range p.set {
-		if step.Table().Attachment == nil {
+		if a := step.Table().Attachment; a == nil || !slices.Contains(step.Columns, a.Digest) {
 			continue
 		}
 		if err := im.step.Apply(ctx, tx, p.set[start:i]); err != nil {
@@ -35,10 +35,8 @@ func (im *importer) applySet(ctx context.Context, tx store.Tx, p *plan) error {
 type fileRow struct {
 	now, old value.Row
 	// file is the new content. It has no path if the row gets none.
-	file attachment.File
-	// replaces is set when the content changes, and oldSize is that of the one before.
-	replaces bool
-	oldSize  int64
+	file    attachment.File
+	oldSize int64
 }
 
 func (im *importer) applyFiles(ctx context.Context, tx store.Tx, p *plan, step *change.Step) error {
@@ -48,39 +46,42 @@ func (im *importer) applyFiles(ctx context.Context, tx store.Tx, p *plan, step *
 		return err
 	}
 	digestAt := slices.Index(step.Columns, a.Digest)
-	var plain, replacing []fileRow
+	var sameFile, otherFile []fileRow
 	for i, now := range step.Rows {
-		row := fileRow{now: now, replaces: digestAt >= 0}
+		row := fileRow{now: now, file: p.files[now[digestAt]]}
 		if step.Old != nil {
 			row.old, row.oldSize = step.Old[i], attachment.SizeOf(sizes[i])
-			row.replaces = digestAt >= 0 && now[digestAt] != row.old[digestAt]
 		}
-		if !row.replaces {
-			plain = append(plain, row)
-			continue
+		if row.old != nil && row.old[digestAt] == now[digestAt] {
+			sameFile = append(sameFile, row)
+		} else {
+			otherFile = append(otherFile, row)
 		}
-		row.file = p.files[now[digestAt]]
-		replacing = append(replacing, row)
 	}
-	// An update returns its rows whole, so even one that leaves the content alone goes in groups.
-	size := func(row fileRow) int64 { return row.file.Size + row.oldSize }
-	for _, group := range slices.Concat(attachment.Groups(plain, size), attachment.Groups(replacing, size)) {
-		part := &change.Step{Op: step.Op, Columns: slices.Clone(step.Columns)}
-		for _, row := range group {
-			if part.Rows = append(part.Rows, slices.Clone(row.now)); row.old != nil {
-				part.Old = append(part.Old, slices.Clone(row.old))
-			}
-		}
-		if group[0].replaces {
-			if err := im.addContent(ctx, tx, part, group); err != nil {
-				return err
-			}
+	for _, group := range attachment.Groups(otherFile, func(row fileRow) int64 { return row.file.Size + row.oldSize }) {
+		part := partOf(step, group)
+		if err := im.addContent(ctx, tx, part, group); err != nil {
+			return err
 		}
 		if err := im.step.Apply(ctx, tx, change.Set{part}); err != nil {
 			return err
 		}
 	}
-	return nil
+	if sameFile == nil {
+		return nil
+	}
+	return im.step.Apply(ctx, tx, change.Set{partOf(step, sameFile)})
+}
+
+// partOf copies some rows of a step, so that the plan does not keep their content alive.
+func partOf(step *change.Step, rows []fileRow) *change.Step {
+	part := &change.Step{Op: step.Op, Columns: slices.Clone(step.Columns)}
+	for _, row := range rows {
+		if part.Rows = append(part.Rows, slices.Clone(row.now)); row.old != nil {
+			part.Old = append(part.Old, slices.Clone(row.old))
+		}
+	}
+	return part
 }
 
 func (im *importer) addContent(ctx context.Context, tx store.Tx, step *change.Step, rows []fileRow) error {
