@@ -50,6 +50,7 @@ func Scenarios() []Scenario {
 		scaleScenarios("sqlite", store.SQLite),
 		logScenarios("postgres", store.PostgreSQL),
 		logScenarios("sqlite", store.SQLite),
+		formatScenarios(),
 		exportScenarios(),
 		adoptedScenarios(),
 		removalScenarios(),
