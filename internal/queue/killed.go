@@ -23,13 +23,13 @@ func MarkKilled(ctx context.Context, db *eim.DB, tasks []Task) error {
 	}
 	attempt, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	release, err := db.Backend().Store.Lock(attempt, all, func(string) { giveUp() })
+	held, err := db.Backend().Store.Lock(attempt, all, func(string) { giveUp() })
 	if err != nil && attempt.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
 		return err
 	}
-	defer release()
+	defer held.Release()
 	for i, t := range tasks {
 		if !unwatched(t) {
 			continue
