@@ -50,6 +50,16 @@ func readLinks(ctx context.Context, tx store.Tx, id int64) (s *Standing, err err
 	return s, err
 }
 
+// UndoIsUnfinished reports whether a task was undone by one that has not recorded its own end.
+func UndoIsUnfinished(ctx context.Context, tx store.Tx, id int64) (bool, error) {
+	s, err := readLinks(ctx, tx, id)
+	if err != nil || s.UndoneBy == 0 {
+		return false, err
+	}
+	undo, err := readLinks(ctx, tx, s.UndoneBy)
+	return err == nil && undo.state != Finished, err
+}
+
 // StandingAfter lists, newest first, up to limit tasks after one whose changes may be in its
 // way. It leaves out those that are undone, and the undos that cancel them.
 func StandingAfter(ctx context.Context, tx store.Tx, id int64, limit int) ([]int64, error) {

@@ -36,6 +36,11 @@ type Plan struct {
 func Prepare(ctx context.Context, db store.DB, m *model.Model, id int64) (*Plan, error) {
 	p := &Plan{task: id}
 	return p, store.In(ctx, db, store.Snapshot, func(tx store.Tx) (err error) {
+		// An undo that was stopped after its commit has only its own task left to finish.
+		if left, err := task.UndoIsUnfinished(ctx, tx, id); err != nil || left {
+			p.Reach.Write = m.Tables
+			return err
+		}
 		_, p.Reach, err = examine(ctx, tx, m, id)
 		return err
 	})
