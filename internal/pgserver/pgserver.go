@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -30,6 +31,7 @@ type Server struct {
 
 	bin, dir string
 	account  account
+	lifeline io.Writer
 	stop     func()
 	exited   chan struct{}
 }

@@ -3,20 +3,23 @@
 package pgserver
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
 	"strconv"
 	"syscall"
+	"time"
 )
 
 // account is the user that runs the server, or nil for our own.
 type account = *syscall.Credential
 
 // watchdog runs the server until its own input ends, which also happens when our process is
-// killed, and then removes the folder in $0.
-const watchdog = `"$@" & read -r _; kill -QUIT $!; wait; rm -rf "$0"`
+// killed, and then removes the folder in $0. Each line of input restarts the server.
+const watchdog = `"$@" & while read -r _; do kill -QUIT $!; wait; "$@" & done; kill -QUIT $!; wait; rm -rf "$0"`
 
 // handOver gives files to an ordinary user if we are root, as whom the server refuses to run.
 func handOver(paths ...string) (account, error) {
@@ -48,5 +51,23 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 func (s *Server) supervised(args []string) (server *exec.Cmd, stop func(), err error) {
 	server = s.command("/bin/sh", append([]string{"-c", watchdog, s.dir, filepath.Join(s.bin, "postgres")}, args...)...)
 	lifeline, err := server.StdinPipe()
+	s.lifeline = lifeline
 	return server, func() { _ = lifeline.Close() }, err
+}
+
+// Restart ends the server as a crash would, and waits until it has recovered.
+func (s *Server) Restart(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, startLimit)
+	defer cancel()
+	old := s.PID()
+	if _, err := s.lifeline.Write([]byte("\n")); err != nil {
+		return err
+	}
+	for s.PID() == old || Exec(ctx, s.URL) != nil {
+		if ctx.Err() != nil {
+			return fmt.Errorf("PostgreSQL did not restart: %w", ctx.Err())
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+	return nil
 }

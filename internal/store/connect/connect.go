@@ -36,6 +36,22 @@ var (
 
 // Open opens a PostgreSQL database by its URL, or a SQLite database by its path.
 func Open(ctx context.Context, location string, options Options) (store.DB, error) {
+	db, err := open(ctx, location, options)
+	if wrap, ok := ctx.Value(wrapperKey{}).(func(store.DB) store.DB); ok && err == nil {
+		db = wrap(db)
+	}
+	return db, err
+}
+
+type wrapperKey struct{}
+
+// WithWrapper returns a context in which Open passes each database through wrap, so that a test
+// can make any of a command's calls fail.
+func WithWrapper(ctx context.Context, wrap func(store.DB) store.DB) context.Context {
+	return context.WithValue(ctx, wrapperKey{}, wrap)
+}
+
+func open(ctx context.Context, location string, options Options) (store.DB, error) {
 	url, err := postgresURL(location)
 	switch {
 	case err != nil:
