@@ -142,6 +142,10 @@ func readEntry(m *model.Model, data string) (entry Entry, rest string, err error
 		}
 		entry.Columns = append(entry.Columns, table.Column(string(name)))
 	}
+	startsWithID := width >= len(table.ID) && slices.Equal(entry.Columns[:len(table.ID)], table.ID)
+	if entry.Op != Delete && (entry.Op != Insert && entry.Op != Update || !startsWithID) {
+		return entry, "", value.ErrDamaged
+	}
 	for _, row := range entry.Rows {
 		if data, err = value.DecodeRow(data, row); err != nil {
 			return entry, "", err
