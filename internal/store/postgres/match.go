@@ -146,8 +146,11 @@ func (m *match) condition(p *part) string {
 		plain = p.comparable(p.name) + " = " + p.comparable(p.key)
 	}
 	switch place := slices.Index(m.path, p); {
-	case len(m.path) == 0 || p.given() && !m.search:
+	case len(m.path) == 0:
 		return plain
+	case p.given() && !m.search:
+		// A join on the bare column invites a scan of any whole index that is in its order.
+		return "coalesce(" + p.comparable(p.name) + ") = " + p.comparable(p.key)
 	case place < 0:
 		return "(" + plain + ") IS TRUE" // This keeps it from other indexes.
 	case !p.given():
