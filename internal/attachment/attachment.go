@@ -21,7 +21,7 @@ import (
 const (
 	// MaxBytes is the size of the largest file. One file is in memory several times over
 	// while it replaces another.
-	MaxBytes = 25 << 20
+	MaxBytes = 16 << 20
 	// Link is the source type of an attachment that has no file.
 	Link value.Value = "URL"
 
