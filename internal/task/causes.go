@@ -9,7 +9,7 @@ import (
 
 // Cause is a group of rows with the same problem.
 type Cause struct {
-	// Status is that of the rows.
+	// Status is that of the rows or, where they differ, that of the problem.
 	Status job.Status `json:"status"`
 	Table  string     `json:"table,omitempty"`
 	Column string     `json:"column,omitempty"`
@@ -56,7 +56,7 @@ func (s *Step) causes() ([]Cause, error) {
 			s.Log.Printf(RowFailures, "[%s] %s %s: %s", s.Process.Name, s.Batch.Label(position), outcome.Status, outcome.Message())
 		}
 		for _, p := range outcome.Problems {
-			kind := job.Problem{Status: outcome.Status, Table: p.Table, Column: p.Column, Cause: p.Cause}
+			kind := job.Problem{Status: p.Status, Table: p.Table, Column: p.Column, Cause: p.Cause}
 			at, known := causePlaces[kind]
 			if !known {
 				if len(causes) == mostCauses {
@@ -67,7 +67,9 @@ func (s *Step) causes() ([]Cause, error) {
 				causes = append(causes, Cause{Status: outcome.Status, Table: p.Table, Column: p.Column, Cause: p.Cause, Example: example})
 			}
 			cause := &causes[at]
-			cause.Rows++
+			if cause.Rows++; cause.Status != outcome.Status {
+				cause.Status = p.Status
+			}
 			if place, known := valuePlaces[value{at, p.Value}]; known {
 				cause.Values[place].Rows++
 			} else if p.Value != "" && len(p.Value) <= longestValue && len(cause.Values) < countedValues {

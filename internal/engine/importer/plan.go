@@ -118,6 +118,8 @@ func (p *planner) planUnit(u unit, places []int) {
 	for i := range p.entries {
 		if e := &p.entries[i]; e.record != nil {
 			p.takeRest(e)
+		} else {
+			p.foresee(e)
 		}
 	}
 	for i := range p.records {
