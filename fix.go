@@ -141,7 +141,18 @@ func (r RetryRequest) prepare(ctx context.Context, db *DB, w *work) error {
 			return task.Final(fmt.Errorf("task %d has no rows left to retry", r.Task))
 		}
 		p.Batches = []job.Range{{First: number, Last: number}}
-		return engine.Run(ctx, t, p)
+		err = engine.Run(ctx, t, p)
+		// A task that will resume keeps the rows, as does one that has judged them all. Any other
+		// gives them back, since its report may not lead to them.
+		resumes := ctx.Err() != nil && !errors.Is(context.Cause(ctx), task.ErrCancelled)
+		if err == nil || t.DryRun || resumes || r.Atomic && ctx.Err() == nil {
+			return err
+		}
+		ctx = context.WithoutCancel(ctx)
+		return errors.Join(err, db.withOpenRows(ctx, StagedBatch{from.Table, number}, store.Write, func(open batch.OpenRows) error {
+			_, err := open.MoveTo(ctx, from.Batch)
+			return err
+		}))
 	}
 	return nil
 }

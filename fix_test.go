@@ -1,6 +1,7 @@
 package eim_test
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"eim"
 	"eim/internal/dbtest"
 	"eim/internal/job"
+	"eim/internal/task"
 )
 
 // failedImport is an import whose open rows a test fixes.
@@ -85,6 +87,24 @@ func TestARetryLeavesOutRepeatsUntilTheyAreAccepted(t *testing.T) {
 		}
 		f.retry(map[eim.Status]int{job.Imported: 1, job.InvalidValue: 1})
 		f.fix(1, eim.Fix{Row: "0000000002"})
+		f.retry(map[eim.Status]int{job.Imported: 1})
+	})
+}
+
+func TestACancelledRetryGivesItsRowsBack(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, location string) {
+		f := importFailing(t, location, "Name,Emp Count\nAcme,x\n")
+		f.fix(1, eim.Fix{Set: eim.Cells{"EMP_COUNT": "1"}})
+		ctx, cancel := context.WithCancelCause(t.Context())
+		defer cancel(nil)
+		onStart := func(e eim.Event) {
+			if e.Total > 0 {
+				cancel(task.ErrCancelled)
+			}
+		}
+		if _, err := f.db.Do(ctx, eim.TaskOptions{Events: onStart}, eim.RetryRequest{Task: f.task}); !errors.Is(err, task.ErrCancelled) {
+			t.Fatalf("the retry ended with %v", err)
+		}
 		f.retry(map[eim.Status]int{job.Imported: 1})
 	})
 }

@@ -1,6 +1,7 @@
 package eim
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -63,9 +64,20 @@ func (db *DB) Peek(ctx context.Context, table string, s Source) (*Peek, error) {
 	matches, _ := batch.MatchHeaders(iface, sample.Header, s.FileOptions)
 	p := &Peek{Table: iface.Name}
 	for i, match := range matches {
+		if match.Unknown() {
+			match.Nearest = cmp.Or(spelledOut(iface, match.Header), match.Nearest)
+		}
 		p.Headers = append(p.Headers, PeekedHeader{match, sample.Cells[i]})
 	}
 	return p, nil
+}
+
+// spelledOut finds the column that a header in everyday words means, such as "Account name".
+func spelledOut(iface *model.Interface, header string) string {
+	words := slices.DeleteFunc(suggest.Words(header), func(word string) bool {
+		return slices.ContainsFunc(iface.Entities, func(entity string) bool { return strings.EqualFold(entity, word) })
+	})
+	return cmp.Or(suggest.Abbreviating(words, model.FieldNames(iface.Target.Fields())), suggest.Abbreviating(words, model.FieldNames(iface.Fields)))
 }
 
 // suitability counts the headers that a table knows, those of its main record twice, and

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-
-	"eim"
 )
 
 // The measures of a diagram, in pixels.
@@ -23,8 +21,15 @@ type diagram struct {
 	boxes         []*box
 }
 
+type diagramTable struct {
+	name, label string
+	refersTo    []string
+	// minor marks a second way to the records of another table. The overview leaves it out.
+	minor bool
+}
+
 type box struct {
-	name    string
+	diagramTable
 	x, y    int
 	current bool
 	arrows  []arrow
@@ -36,11 +41,11 @@ type arrow struct {
 	implied bool
 }
 
-func (b *box) label() string {
-	if name := []rune(b.name); len(name) > longestLabel {
+func (b *box) caption() string {
+	if name := []rune(b.label); len(name) > longestLabel {
 		return string(name[:longestLabel-1]) + "…"
 	}
-	return b.name
+	return b.label
 }
 
 // path runs between the sides that face each other. Only a cycle makes one run down.
@@ -55,37 +60,39 @@ func (b *box) path(to *box) string {
 }
 
 // overview takes tables in load order.
-func overview(tables []eim.TableSummary) diagram {
+func overview(tables []diagramTable) diagram {
+	tables = slices.DeleteFunc(slices.Clone(tables), func(t diagramTable) bool { return t.minor })
 	boxes, depths, above := map[string]*box{}, map[string]int{}, map[string]map[string]bool{}
 	var layers [][]*box
 	for _, t := range tables {
-		above[t.Name] = map[string]bool{}
-		for _, name := range t.RefersTo {
+		above[t.name] = map[string]bool{}
+		for _, name := range t.refersTo {
 			if boxes[name] != nil {
-				depths[t.Name], above[t.Name][name] = max(depths[t.Name], depths[name]+1), true
-				maps.Copy(above[t.Name], above[name])
+				depths[t.name], above[t.name][name] = max(depths[t.name], depths[name]+1), true
+				maps.Copy(above[t.name], above[name])
 			}
 		}
-		if boxes[t.Name] = (&box{name: t.Name}); depths[t.Name] == len(layers) {
+		if boxes[t.name] = (&box{diagramTable: t}); depths[t.name] == len(layers) {
 			layers = append(layers, nil)
 		}
-		layers[depths[t.Name]] = append(layers[depths[t.Name]], boxes[t.Name])
+		layers[depths[t.name]] = append(layers[depths[t.name]], boxes[t.name])
 	}
 	for _, t := range tables {
-		for _, name := range t.RefersTo {
-			implied := !above[t.Name][name] || slices.ContainsFunc(t.RefersTo, func(other string) bool { return above[t.Name][other] && above[other][name] })
-			boxes[t.Name].arrows = append(boxes[t.Name].arrows, arrow{boxes[name], implied})
+		for _, name := range t.refersTo {
+			implied := !above[t.name][name] || slices.ContainsFunc(t.refersTo, func(other string) bool { return above[t.name][other] && above[other][name] })
+			boxes[t.name].arrows = append(boxes[t.name].arrows, arrow{boxes[name], implied})
 		}
 	}
 	return arrange(layers)
 }
 
 // neighbourhood is one table between those that it refers to and those that refer to it.
-func neighbourhood(tables []eim.TableSummary, of eim.TableSummary) diagram {
-	centre := &box{name: of.Name, current: true}
+func neighbourhood(tables []diagramTable, name string) diagram {
+	of := tables[slices.IndexFunc(tables, func(t diagramTable) bool { return t.name == name })]
+	centre := &box{diagramTable: of, current: true}
 	var parents, children []*box
 	for _, t := range tables {
-		b, parent, child := &box{name: t.Name}, slices.Contains(of.RefersTo, t.Name), slices.Contains(t.RefersTo, of.Name)
+		b, parent, child := &box{diagramTable: t}, slices.Contains(of.refersTo, t.name), slices.Contains(t.refersTo, of.name)
 		if child {
 			b.arrows = []arrow{{to: centre}}
 		}
@@ -107,9 +114,15 @@ func arrange(layers [][]*box) (d diagram) {
 	d.height = gapAcross
 	for _, layer := range layers {
 		slices.SortStableFunc(layer, func(a, b *box) int { return cmp.Compare(a.pull(), b.pull()) })
-		for row := range slices.Chunk(layer, boxesAcross) {
+		// Rows take turns to be a box shorter, so that arrows from below pass through the gaps.
+		for turn := 0; len(layer) > 0; turn = 1 - turn {
+			row := layer[:min(len(layer), boxesAcross-turn)]
+			left := (d.width - len(row)*stride + gapAcross) / 2
+			if layer = layer[len(row):]; turn == 1 && len(row)%2 == boxesAcross%2 {
+				left += stride / 2
+			}
 			for i, b := range row {
-				b.x, b.y = (d.width-len(row)*stride+gapAcross)/2+i*stride, d.height
+				b.x, b.y = left+i*stride, d.height
 			}
 			d.boxes, d.height = append(d.boxes, row...), d.height+boxHeight+gapDown
 		}

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -10,7 +11,7 @@ import (
 )
 
 func (v *visit) model() (templ.Component, error) {
-	return modelPage(v.db.Model().Interfaces, overview(eim.Tables(v.db.Model()))), nil
+	return modelPage(v.db.Model().Interfaces, overview(diagramTables(v.db.Model()))), nil
 }
 
 func (v *visit) table() (templ.Component, error) {
@@ -19,7 +20,22 @@ func (v *visit) table() (templ.Component, error) {
 		return nil, err
 	}
 	description, err := eim.Describe(v.db.Model(), iface.Name)
-	return tablePage(iface, description, neighbourhood(eim.Tables(v.db.Model()), description.TableSummary)), err
+	return tablePage(iface, description, neighbourhood(diagramTables(v.db.Model()), iface.Name)), err
+}
+
+// diagramTables counts it as a reference when a table only adds to the records of another.
+func diagramTables(m *eim.Model) (tables []diagramTable) {
+	for i, summary := range eim.Tables(m) {
+		iface := m.Interfaces[i]
+		t := diagramTable{name: iface.Name, label: entity(iface), refersTo: summary.RefersTo}
+		owner := m.InterfaceFor(iface.Target.Table)
+		t.minor = owner != nil && owner != iface
+		if t.minor && (iface.KeyOnly || iface.UpdateOnly) && !slices.Contains(t.refersTo, owner.Name) {
+			t.refersTo = append(t.refersTo, owner.Name)
+		}
+		tables = append(tables, t)
+	}
+	return tables
 }
 
 func (v *visit) downloadTemplate(file *attachment) error {

@@ -48,7 +48,7 @@ func (v *visit) viewTask() (taskView, error) {
 	}
 	later, err := v.Queue.Tasks(v.ctx, tasksPerPage, t.Task+tasksPerPage+1)
 	if at := slices.IndexFunc(later, func(l queue.Task) bool {
-		return l.Work != nil && l.Work.Retry != nil && l.Work.Retry.Task == t.Task && !l.DryRun && (l.Rows > 0 || isLive(l))
+		return l.Work != nil && l.Work.Retry != nil && l.Work.Retry.Task == t.Task && !l.DryRun && (l.State == task.Finished || isLive(l))
 	}); at >= 0 {
 		view.retriedBy = later[at].Task
 	}
@@ -86,7 +86,7 @@ func (t taskView) realLabel() string {
 	return "Run for real"
 }
 
-// runAgain repeats a task's work, as the user who asks. Only a dry run that finished turns real.
+// runAgain repeats a task's work, as the user who asks. A dry run turns real once it has finished.
 func (v *visit) runAgain() (string, error) {
 	t, err := v.named()
 	if err != nil {
@@ -95,7 +95,7 @@ func (v *visit) runAgain() (string, error) {
 	if t.Work == nil {
 		return "", invalidf("The server does not hold the request of task %d: a command started it, or its files have expired.", t.Task)
 	}
-	t.Work.DryRun = t.DryRun && t.State != task.Finished
+	t.Work.DryRun = v.checked("dry") || t.DryRun && t.State != task.Finished
 	return v.submit(*t.Work)
 }
 

@@ -17,6 +17,7 @@ import (
 	"eim/internal/model"
 	"eim/internal/queue"
 	"eim/internal/server"
+	"eim/internal/store"
 )
 
 type console struct{ *server.Server }
@@ -40,6 +41,8 @@ func (c console) route(pattern string, role auth.Role, work func(*visit) error, 
 		}
 		if doubt, ok := errors.AsType[*eim.SpellingDoubt](err); ok {
 			v.render(http.StatusUnprocessableEntity, question(doubt))
+		} else if errors.Is(err, store.ErrTransient) {
+			v.render(http.StatusServiceUnavailable, shown("The database is busy, perhaps with a task. Try again in a moment."))
 		} else if err != nil {
 			status, message := c.Explain(err)
 			v.render(status, shown(message))

@@ -101,6 +101,8 @@ func count(n int, noun string) string { return number(n) + " " + english.PluralW
 
 func duration(seconds float64) string {
 	switch {
+	case seconds < 0.001:
+		return "<1 ms"
 	case seconds < 1:
 		return fmt.Sprintf("%.0f ms", seconds*1000)
 	case seconds < 60:

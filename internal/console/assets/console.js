@@ -62,6 +62,13 @@ addEventListener("click", (event) => {
   field.focus();
 });
 
+// A form with data-decides says what another shows, which is out of date once it changes.
+addEventListener("input", (event) => {
+  const form = event.target.closest("[data-decides]");
+  form?.querySelector("button").classList.add("primary");
+  document.getElementById(form?.dataset.decides)?.setAttribute("inert", "");
+});
+
 const picker = document.querySelector(".drop input");
 if (picker) {
   const zone = picker.closest(".drop");
