@@ -52,7 +52,12 @@ type Tally struct {
 	Open, Fixed, Repeats int
 	// Matching has a count for each filter that was asked about.
 	Matching []int
+	// Partial is set when there are more than MostTallied open rows, and only some were counted.
+	Partial bool
 }
+
+// MostTallied keeps a tally quick on a batch of any size.
+const MostTallied = 20_000
 
 func (o OpenRows) column(c *model.Column) string { return o.Tx.Dialect().Column(c) }
 
@@ -140,8 +145,8 @@ func (o OpenRows) Tally(ctx context.Context, filters ...RowFilter) (Tally, error
 		}
 		conditions = append(conditions, condition)
 	}
-	sql := fmt.Sprintf("SELECT COUNT(CASE WHEN %s THEN 1 END) FROM %s WHERE %s",
-		strings.Join(conditions, " THEN 1 END), COUNT(CASE WHEN "), o.Tx.Dialect().Table(o.Interface.Staging.Table), o.isOpen())
+	sql := fmt.Sprintf("SELECT COUNT(CASE WHEN %s THEN 1 END) FROM (SELECT * FROM %s WHERE %s LIMIT %d) AS some_rows",
+		strings.Join(conditions, " THEN 1 END), COUNT(CASE WHEN "), o.Tx.Dialect().Table(o.Interface.Staging.Table), o.isOpen(), MostTallied+1)
 	counts := make([]int, len(conditions))
 	_, err := o.Tx.Query(ctx, store.Query{SQL: sql}, func(row value.Row) (err error) {
 		for i := 0; err == nil && i < len(row); i++ {
@@ -149,7 +154,7 @@ func (o OpenRows) Tally(ctx context.Context, filters ...RowFilter) (Tally, error
 		}
 		return err
 	})
-	return Tally{counts[0], counts[1], counts[2], counts[3:]}, err
+	return Tally{counts[0], counts[1], counts[2], counts[3:], counts[0] > MostTallied}, err
 }
 
 // An open row is read as these columns, then some fields, then whether it is a repeat.

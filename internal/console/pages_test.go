@@ -11,6 +11,7 @@ import (
 
 	"eim"
 	"eim/internal/auth"
+	"eim/internal/batch"
 	"eim/internal/dbtest"
 )
 
@@ -103,6 +104,24 @@ func TestRowsArePagedAndARetryKeepsItsOptions(t *testing.T) {
 	s.get(auth.Operator, s.run(task+"/retry", nil), "29 rows of 30 had a problem")
 	s.wantAccounts("NAME, EMP_COUNT", "A01, 9")
 	s.get(auth.Operator, task, "have been retried")
+}
+
+func TestALargeBatchShowsNoPartialCounts(t *testing.T) {
+	s := newSite(t, dbtest.SQLite(t))
+	s.load("accounts", "Name,Emp Count\n"+strings.Repeat("Acme,tbd\n", batch.MostTallied+5)+"Acme,last\n")
+	page := s.get(auth.Operator, "/tasks/1/rows?cause=1", "20,006 rows of EIM_ACCOUNT", "Retry the rows", "20,005 rows at first", "1 row at first")
+	if strings.Contains(page, ">Fixed<") {
+		t.Error("a value that was not counted passes for fixed")
+	}
+}
+
+func TestAMissingValueCanBeFilledInAllRows(t *testing.T) {
+	s := newSite(t, dbtest.SQLite(t)).withWorker()
+	s.load("accounts", "Loc,Emp Count\nLyon,1\nOsaka,2\n")
+	s.get(auth.Operator, "/tasks/1/rows?cause=1", "(empty)", "NAME of row 2", "Options for the retry")
+	s.want(s.post("/tasks/1/values?cause=1&value=1", url.Values{"now/0/NAME": {"Acme"}}), "fixed=2")
+	s.run("/tasks/1/retry", nil)
+	s.wantAccounts("NAME", "Acme", "Acme")
 }
 
 func TestAJobWithParameters(t *testing.T) {

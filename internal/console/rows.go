@@ -168,6 +168,25 @@ func (p *rowsView) fixable() bool {
 
 func (p *rowsView) isJob() bool { return p.owner.Work != nil && p.owner.Work.Run != nil }
 
+func (p *rowsView) lead() string {
+	const calm = " No record changes until they are tried again."
+	switch {
+	case p.tally.Partial:
+		return count(p.report.Attention(), "row") + " of " + p.batch.Table + " had a problem." + calm
+	case p.tally.Open > 0:
+		return count(p.tally.Open, "row") + " of " + p.batch.Table + ", " + number(p.tally.Fixed) + " fixed so far." + calm
+	}
+	return ""
+}
+
+// counted spells one of the tally's counts, unless the batch is too large for them to be whole.
+func (p *rowsView) counted(rows int, otherwise string) string {
+	if p.tally.Partial {
+		return otherwise
+	}
+	return count(rows, "row")
+}
+
 // columns lists those that the page's rows have or lack, with the first of them, which
 // usually names the record, and then those of the chosen cause in front.
 func (p *rowsView) columns() (names []string) {
