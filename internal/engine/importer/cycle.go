@@ -91,32 +91,52 @@ func (p *planner) breakCircles() bool {
 	forbidden := len(p.circular)
 	for _, h := range p.hierarchies {
 		moves := p.moves(h)
-		// walks holds, for each record passed, the number of the walk that passed it.
-		walks := map[identity]int{}
-		up := func(at identity) identity {
-			if m, moved := moves[at]; moved {
-				return m.parent
-			}
-			return h.parents[at]
-		}
+		// depths holds the place on the path, from 1, of each record passed, and -1 once it is sound.
+		depths := map[identity]int{}
+		var path []identity
 		for i := range p.records {
-			at := identityOf(p.records[i].id)
-			for ; at != nobody && walks[at] == 0; at = up(at) {
-				walks[at] = i + 1
-			}
-			last := int32(-1)
-			for ; walks[at] == i+1; at = up(at) {
-				walks[at] = -1
-				if m, moved := moves[at]; moved {
-					last = max(last, m.position)
+			for at := identityOf(p.records[i].id); at != nobody && depths[at] >= 0; at = h.parentAfter(moves, at) {
+				if depths[at] == 0 {
+					path = append(path, at)
+					depths[at] = len(path)
+					continue
 				}
+				if at = lastMoved(moves, path[depths[at]-1:]); at == nobody {
+					break
+				}
+				// The record keeps its old parent, which may close another circle, so the walk goes on from it.
+				p.circular[rowLink{moves[at].position, h.link}] = true
+				delete(moves, at)
+				for _, above := range path[depths[at]:] {
+					delete(depths, above)
+				}
+				path = path[:depths[at]]
 			}
-			if last >= 0 {
-				p.circular[rowLink{last, h.link}] = true
+			for _, sound := range path {
+				depths[sound] = -1
 			}
+			path = path[:0]
 		}
 	}
 	return len(p.circular) == forbidden
+}
+
+func (h *hierarchy) parentAfter(moves map[identity]move, record identity) identity {
+	if m, moved := moves[record]; moved {
+		return m.parent
+	}
+	return h.parents[record]
+}
+
+// lastMoved returns the record of a circle that the latest line moves, or nobody.
+func lastMoved(moves map[identity]move, circle []identity) identity {
+	last := nobody
+	for _, record := range circle {
+		if m, moved := moves[record]; moved && (last == nobody || m.position > moves[last].position) {
+			last = record
+		}
+	}
+	return last
 }
 
 // move is a new parent, and the row that gave it.
