@@ -66,7 +66,7 @@ func (s *survey) order() (ranks []rank, changing, unchanged []int32) {
 	ranks = g.ranks()
 	shared := make([]bool, len(g.leaders))
 	for _, position := range s.positions {
-		if leader := g.find(position); leader != position {
+		if leader := g.leaders.Find(position); leader != position {
 			g.leaders[position], shared[position], shared[leader] = leader, true, true
 		}
 	}

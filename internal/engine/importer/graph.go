@@ -3,43 +3,18 @@ package importer
 import (
 	"cmp"
 	"slices"
+
+	"eim/internal/engine/groups"
 )
 
 // graph holds a batch's rows, joined into groups, and the edges from each to those that must
 // go before it. A group goes by its leader, which is its first row.
 type graph struct {
-	leaders []int32
+	leaders groups.Leaders
 	edges   []edge
 }
 
 type edge struct{ from, to int32 }
-
-func newGraph(nodes int) graph {
-	g := graph{leaders: make([]int32, nodes)}
-	for i := range g.leaders {
-		g.leaders[i] = int32(i)
-	}
-	return g
-}
-
-// add adds a node that stands for a record outside the batch.
-func (g *graph) add() int32 {
-	g.leaders = append(g.leaders, int32(len(g.leaders)))
-	return int32(len(g.leaders) - 1)
-}
-
-func (g *graph) find(node int32) int32 {
-	for g.leaders[node] != node {
-		g.leaders[node] = g.leaders[g.leaders[node]]
-		node = g.leaders[node]
-	}
-	return node
-}
-
-func (g *graph) join(a, b int32) {
-	a, b = g.find(a), g.find(b)
-	g.leaders[max(a, b)] = min(a, b)
-}
 
 // rank is a group's place in the order of a batch.
 type rank struct {
@@ -58,7 +33,7 @@ func (g *graph) ranks() []rank {
 	}
 	r.starts, r.visits = make([]int32, nodes+1), make([]int32, nodes)
 	for i, e := range g.edges {
-		g.edges[i] = edge{g.find(e.from), g.find(e.to)}
+		g.edges[i] = edge{g.leaders.Find(e.from), g.leaders.Find(e.to)}
 		r.starts[g.edges[i].from+1]++
 	}
 	slices.SortFunc(g.edges, func(a, b edge) int { return cmp.Compare(a.from, b.from) })
@@ -109,13 +84,13 @@ func (r *ranker) visit(node int32) int32 {
 func (r *ranker) rankGroup(members []int32) {
 	for _, member := range members {
 		r.visits[member] = -1
-		r.join(members[0], member)
+		r.leaders.Join(members[0], member)
 	}
-	leader := r.find(members[0])
+	leader := r.leaders.Find(members[0])
 	own := &r.ranks[leader]
 	for _, member := range members {
 		for _, e := range r.edgesFrom(member) {
-			if needed := r.find(e.to); needed == leader {
+			if needed := r.leaders.Find(e.to); needed == leader {
 				own.cyclic = true
 			} else {
 				r.ranks[needed].referenced = true

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"eim/internal/engine/groups"
 	"eim/internal/engine/lookup"
 	"eim/internal/engine/resolve"
 	"eim/internal/model"
@@ -69,7 +70,7 @@ func (im *importer) survey(ctx context.Context, conn *connection) (*survey, erro
 	defer im.step.Time("surveying")()
 	rows := im.batch.Len()
 	s := &survey{
-		importer: im, positions: make([]int32, 0, rows), graph: newGraph(rows),
+		importer: im, positions: make([]int32, 0, rows), graph: graph{leaders: groups.New(rows)},
 		holders: make(map[identity]int32, rows), rekeyed: make([]bool, rows),
 	}
 	for position := range int32(rows) {
@@ -144,7 +145,7 @@ func (im *importer) eachBlock(ctx context.Context, conn *connection, positions [
 // hold puts a row in one unit with all others that have an identity.
 func (s *survey) hold(row int32, id identity) {
 	if other, held := s.holders[id]; held {
-		s.graph.join(row, other)
+		s.graph.leaders.Join(row, other)
 	} else {
 		s.holders[id] = row
 	}
@@ -269,12 +270,12 @@ func (s *survey) connect() {
 	g := &s.graph
 	for row, rekeyed := range s.rekeyed {
 		if rekeyed {
-			s.rekeyed[g.find(int32(row))] = true
+			s.rekeyed[g.leaders.Find(int32(row))] = true
 		}
 	}
 	node := func(id identity) int32 {
 		if _, held := s.holders[id]; !held {
-			s.holders[id] = g.add()
+			s.holders[id] = g.leaders.Add()
 		}
 		return s.holders[id]
 	}
@@ -286,7 +287,7 @@ func (s *survey) connect() {
 		}
 	}
 	for _, n := range s.needs {
-		if holder, held := s.holders[n.of]; held && (!n.found || s.reparented || s.rekeyed[g.find(holder)]) {
+		if holder, held := s.holders[n.of]; held && (!n.found || s.reparented || s.rekeyed[g.leaders.Find(holder)]) {
 			g.edges = append(g.edges, edge{n.row, holder})
 		}
 	}

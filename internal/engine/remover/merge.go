@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"eim/internal/engine/groups"
 	"eim/internal/engine/remover/plan"
 	"eim/internal/job"
 	"eim/internal/value"
@@ -19,11 +20,11 @@ type merges struct {
 	// records holds each distinct record once, and firstRow the first row that names it.
 	records  *backlog
 	firstRow []int32
-	// These are by position: the row's record, its survivor's row, and a row of the same group
-	// that is nearer to the group's first.
-	record, into, leader []int32
-	failures             map[int32]job.Outcome
-	groups               []group
+	// These are by position: the row's record, and its survivor's row.
+	record, into []int32
+	leader       groups.Leaders
+	failures     map[int32]job.Outcome
+	groups       []group
 }
 
 // group is the rows of a merge group, in order, and the record that they all end in.
@@ -35,7 +36,7 @@ type group struct {
 func (r *run) merge(ctx context.Context) error {
 	total := r.Batch.Len()
 	m := &merges{
-		run: r, records: newBacklog(), failures: map[int32]job.Outcome{}, leader: count(0, total),
+		run: r, records: newBacklog(), failures: map[int32]job.Outcome{}, leader: groups.New(total),
 		record: slices.Repeat([]int32{none}, total), into: slices.Repeat([]int32{none}, total),
 	}
 	defer m.records.close()
@@ -77,7 +78,7 @@ func (m *merges) read(ctx context.Context) error {
 	for position, id := range wanted {
 		if survivor, known := rowByID[id]; known {
 			m.into[position] = survivor
-			m.join(int32(position), survivor)
+			m.leader.Join(int32(position), survivor)
 		} else if id != value.Null {
 			m.fail(int32(position), job.NoSuchRecord, id, "is not the ROW_ID of a row in this batch")
 		}
@@ -89,7 +90,7 @@ func (m *merges) note(position int32, record plan.Record, recordByID map[string]
 	id := value.Key(record.ID)
 	if n, known := recordByID[id]; known {
 		m.record[position] = n
-		m.join(position, m.firstRow[n])
+		m.leader.Join(position, m.firstRow[n])
 		return nil
 	}
 	n := int32(len(m.firstRow))
@@ -99,7 +100,7 @@ func (m *merges) note(position int32, record plan.Record, recordByID map[string]
 
 // repeated deals with a row whose ROW_ID an earlier one has, so that a loser may mean either.
 func (m *merges) repeated(f finding, first int32) {
-	m.join(f.Position, first)
+	m.leader.Join(f.Position, first)
 	if _, failed := m.failures[f.Position]; !failed && m.record[first] != m.record[f.Position] {
 		m.failures[f.Position] = job.Failed(job.Problem{
 			Status: job.Ambiguous, Column: m.Process.Interface.Staging.RowID.Name, Value: f.ID.String(), Cause: "also names another record",
@@ -115,24 +116,11 @@ func (m *merges) fail(position int32, status job.Status, mergeID value.Value, ca
 	}
 }
 
-func (m *merges) first(position int32) int32 {
-	for m.leader[position] != position {
-		m.leader[position] = m.leader[m.leader[position]]
-		position = m.leader[position]
-	}
-	return position
-}
-
-func (m *merges) join(a, b int32) {
-	a, b = m.first(a), m.first(b)
-	m.leader[max(a, b)] = min(a, b)
-}
-
 // sort keeps the sound groups, and settles the rows of the others.
 func (m *merges) sort(ctx context.Context) error {
 	positions := count(0, len(m.leader))
 	for _, position := range positions {
-		m.leader[position] = m.first(position)
+		m.leader[position] = m.leader.Find(position)
 	}
 	slices.SortStableFunc(positions, func(a, b int32) int { return int(m.leader[a] - m.leader[b]) })
 	settled := m.newVerdicts()
