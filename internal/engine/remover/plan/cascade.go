@@ -83,7 +83,11 @@ func (d *draft) follow(ctx context.Context, t *part) error {
 			continue
 		}
 		child, cascades, asked := d.parts[r.Table], rule(d.process, r) == model.Cascade, parents
-		if child.leaf {
+		sweeps, err := d.canSweep(ctx, child.table, len(parents))
+		if err != nil {
+			return err
+		}
+		if sweeps {
 			if err := d.sweep(ctx, r, parents); err != nil {
 				return err
 			}
@@ -92,7 +96,7 @@ func (d *draft) follow(ctx context.Context, t *part) error {
 		if r == child.Extends {
 			asked = slices.DeleteFunc(slices.Clone(parents), func(g *gone) bool { return child.goes(g.row) != nil })
 		}
-		err := d.referring(ctx, r, asked, func(parent *gone, row value.Row) {
+		err = d.referring(ctx, r, asked, func(parent *gone, row value.Row) {
 			if cascades {
 				d.removeRecord(child, row, parent.unit)
 			}

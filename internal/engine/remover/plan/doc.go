@@ -7,8 +7,8 @@
 // A delete spreads from table to table: the rows that refer to those that go are read, one
 // query for each reference, and go too, lose the reference, or forbid the delete. Empty tables
 // are never asked. Nor is a leaf, a table whose rows can only go and leave nothing behind: it is
-// deleted from by its reference, and the journal takes the rows that come back. A primary is
-// its parent's child, so it does not keep a table from being a leaf.
+// deleted from by its reference, and the journal takes the rows that come back. A table
+// that primaries point at is a leaf only once it is known that each names its own parent's child.
 //
 // An adopted database checks its foreign keys at every statement, and would cascade behind the
 // journal's back. So there each row goes only after all that refer to it, and a cycle is opened

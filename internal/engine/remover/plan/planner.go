@@ -47,7 +47,9 @@ type Planner struct {
 	tables []*table
 	known  map[*model.Table]*table
 	// used tells of an optional reference, once that was worth asking, whether any row holds it.
-	used    map[*model.Reference]bool
+	used map[*model.Reference]bool
+	// strays tells the same of a primary that names another parent's child.
+	strays  map[*model.Reference]bool
 	helpers helperIndexes
 	// room is the number of rows that the present draft may still read.
 	room int
@@ -57,7 +59,8 @@ type Planner struct {
 func New(ctx context.Context, s *task.Step, tx store.Tx, roots []*model.Table) (*Planner, error) {
 	p := &Planner{
 		step: s, process: s.Process, tx: tx,
-		known: map[*model.Table]*table{}, used: map[*model.Reference]bool{}, helpers: helperIndexes{},
+		known: map[*model.Table]*table{}, used: map[*model.Reference]bool{}, strays: map[*model.Reference]bool{},
+		helpers: helperIndexes{},
 	}
 	reach := Reach(s.Process, roots)
 	for _, t := range reach {
