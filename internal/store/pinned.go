@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // Pinned returns a database that does all its work inside tx: each of its transactions is
 // a savepoint. A dry run is any ordinary work on a pinned database, and then a rollback.
@@ -25,6 +28,10 @@ func (p *pinned) Begin(ctx context.Context, _ Mode) (Tx, error) {
 		return nil, err
 	}
 	return &pinnedTx{Tx: tx, turn: p.turn}, nil
+}
+
+func (p *pinned) Alone(context.Context, Query, Each) (int64, error) {
+	return 0, errors.New("the statement cannot be part of a transaction")
 }
 
 func (p *pinned) Lock(context.Context, Locks, func(string)) (Held, error) { return p, nil }

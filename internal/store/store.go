@@ -15,6 +15,9 @@ type DB interface {
 	// Begin starts a transaction. Where Writers is 1, a goroutine must end one transaction
 	// before it begins another.
 	Begin(ctx context.Context, mode Mode) (Tx, error)
+	// Alone runs a statement outside any transaction, as VACUUM needs, on a connection that
+	// serves nothing afterwards.
+	Alone(ctx context.Context, q Query, each Each) (int64, error)
 	// Writers is the number of transactions that can usefully write at once.
 	Writers() int
 	// Lock keeps other tasks, in any process, from the named things until they are

@@ -116,11 +116,7 @@ func (db *database) begin(ctx context.Context, mode store.Mode, first string) (*
 		// The first query fixes the snapshot.
 		script = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + settings + "SELECT;"
 	}
-	if db.dialect.schema != "" {
-		// The rest of the path stays, as extensions keep their types and operators there.
-		script += fmt.Sprintf("SELECT set_config('search_path', %s || current_setting('search_path'), true);",
-			literal(quote(db.dialect.schema)+", "))
-	}
+	script += db.searchPath(true)
 	for {
 		conn := db.takeIdle()
 		fresh := conn == nil
@@ -140,6 +136,29 @@ func (db *database) begin(ctx context.Context, mode store.Mode, first string) (*
 			return nil, nil, err
 		}
 	}
+}
+
+// searchPath spells the statement that puts the chosen schema first, for the transaction or the
+// session. The rest of the path stays, as extensions keep their types and operators there.
+func (db *database) searchPath(local bool) string {
+	if db.dialect.schema == "" {
+		return ""
+	}
+	return fmt.Sprintf("SELECT set_config('search_path', %s || current_setting('search_path'), %t);",
+		literal(quote(db.dialect.schema)+", "), local)
+}
+
+func (db *database) Alone(ctx context.Context, q store.Query, each store.Each) (int64, error) {
+	conn, err := pgconn.ConnectConfig(ctx, db.config)
+	if err != nil {
+		return 0, reconnectError(ctx, db.config, err)
+	}
+	defer hangUp(conn)
+	t := &tx{session: &session{db: db, conn: conn}}
+	if _, err := t.script(ctx, db.searchPath(false)+"SELECT"); err != nil {
+		return 0, err
+	}
+	return t.Query(ctx, q, each)
 }
 
 func (db *database) takeIdle() *pgconn.PgConn {

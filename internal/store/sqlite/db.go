@@ -128,6 +128,16 @@ func (d *db) Begin(ctx context.Context, mode store.Mode) (store.Tx, error) {
 	return &tx{session: s}, nil
 }
 
+func (d *db) Alone(ctx context.Context, q store.Query, each store.Each) (int64, error) {
+	c, err := d.take(ctx, store.Write)
+	if err != nil {
+		return 0, err
+	}
+	defer c.close()
+	defer c.interruptOn(ctx)()
+	return (&tx{session: &session{db: d, conn: c}}).query(q, each)
+}
+
 // take returns an idle connection, or a new one.
 func (d *db) take(ctx context.Context, mode store.Mode) (*conn, error) {
 	d.mu.Lock()
