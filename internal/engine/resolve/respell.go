@@ -43,7 +43,7 @@ func (s *Session) respell(ctx context.Context, rows []Row) error {
 			case spelt[place] == value.Null:
 				row.Problems = append(row.Problems, job.Problem{
 					Status: job.InvalidValue, Table: f.Mapping.Table.Name, Column: f.Name, Value: row.Cells[cell].String(),
-					Cause: "is not a value of the type " + f.Base.Native,
+					Cause: "is not a value of the type " + f.Base.Native + ", or would be rounded or cut in it",
 				})
 			default:
 				// The batch keeps the row as it was typed.

@@ -18,9 +18,12 @@ func (t *tx) Respell(ctx context.Context, c *model.Column, values []value.Value)
 	if err != nil {
 		return nil, err
 	}
-	expression := columns[0].cast("given")
 	if size := columns[0].valueType().Size; columns[0].Base == "bpchar" {
-		expression = fmt.Sprintf("rpad(given, greatest(length(given), %d))", size)
+		return t.respell(ctx, fmt.Sprintf("rpad(given, greatest(length(given), %d))", size), values)
+	}
+	expression, err := t.exactly(ctx, t.db.dialect.Table(c.Table), columns[0])
+	if err != nil {
+		return nil, err
 	}
 	return t.respell(ctx, expression, values)
 }
