@@ -20,13 +20,19 @@ func Check(ctx context.Context, tx store.Tx, tables []*model.Table) (map[*model.
 	for _, t := range tables {
 		difference, remedy := drift(t, found[t])
 		if t.Adopted {
-			remedy = "run `eim adopt` again, or edit the model file, and then run `eim init --model FILE`"
+			remedy = adoptAgain
 		}
 		if difference != "" {
-			return nil, fmt.Errorf("the database differs from the model: %s; %s", difference, remedy)
+			return nil, differs(difference, remedy)
 		}
 	}
 	return found, nil
+}
+
+const adoptAgain = "run `eim adopt` again, or edit the model file, and then run `eim init --model FILE`"
+
+func differs(difference, remedy string) error {
+	return fmt.Errorf("the database differs from the model: %s; %s", difference, remedy)
 }
 
 // drift names a table's first difference, and what mends it in a table that eim created.

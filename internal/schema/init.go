@@ -82,7 +82,11 @@ func (u *upgrade) run(ctx context.Context, user []model.Source, own []*model.Tab
 	if err := u.build(ctx, own); err != nil {
 		return err
 	}
-	if _, err := Check(ctx, u.tx, u.model.Tables); err != nil {
+	found, err := Check(ctx, u.tx, u.model.Tables)
+	if err == nil && len(user) > 0 {
+		err = u.noteConstraints(ctx, found)
+	}
+	if err != nil {
 		return err
 	}
 	if err := u.seed(ctx); err != nil || u.changes.None() {

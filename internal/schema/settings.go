@@ -26,6 +26,8 @@ var Settings = model.NewTable("EIM__SETTING", 1,
 	&model.Column{Name: "VALUE"},
 )
 
+var errDamaged = fmt.Errorf("the settings in %s are damaged; restore that table from a backup", Settings.Name)
+
 // The settings from which generated ids are made.
 const (
 	// IDPrefix tells this database's ids from those of any other.
@@ -108,7 +110,7 @@ func readState(ctx context.Context, tx store.Tx) (state, error) {
 	}
 	s := state{settings: settings}
 	if errors.Join(err, json.Unmarshal([]byte(settings[modelSetting]), &s.files), json.Unmarshal([]byte(settings[tablesSetting]), &s.created)) != nil {
-		return state{}, fmt.Errorf("the settings in %s are damaged; restore that table from a backup", Settings.Name)
+		return state{}, errDamaged
 	}
 	return s, nil
 }

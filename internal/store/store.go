@@ -63,7 +63,7 @@ type Tx interface {
 	Estimate(ctx context.Context, t *model.Table) (int64, error)
 
 	// Respell returns values as a column would give them back, for the types that only the
-	// database can read: {a, b} is {a,b}. One that the type does not take becomes Null.
+	// database can read: {a, b} is {a,b}. One that the type does not take whole becomes Null.
 	Respell(ctx context.Context, c *model.Column, values []value.Value) ([]value.Value, error)
 
 	// Insert adds rows, as a plain INSERT would. A column that is not listed, or is Unset in
@@ -147,6 +147,8 @@ type TableInfo struct {
 	Indexes  []string
 	// Indexed names the columns that an index starts with, and finds every value of.
 	Indexed []string
+	// Uniques spells the columns of each unique index, the primary key included.
+	Uniques []string
 }
 
 // ColumnInfo is a column in the catalogue.

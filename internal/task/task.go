@@ -34,7 +34,7 @@ type Spec struct {
 	// NoUndo keeps no old values in the journal.
 	NoUndo bool
 	Log    LogOptions
-	// Docking, if set, takes the DX file of LOG TRANSACTIONS TO FILE.
+	// Docking takes the DX file of LOG TRANSACTIONS TO FILE.
 	Docking txnlog.Docking
 	// Events, if set, hears of progress. It is called from several goroutines.
 	Events func(Event)
@@ -180,6 +180,9 @@ func (t *Task) begin(ctx context.Context) error {
 	return store.In(ctx, t.DB, store.Write, func(tx store.Tx) error {
 		tables, err := schema.Check(ctx, tx, union(t.spec.Reach.Write, t.spec.Reach.Read))
 		if err != nil {
+			return err
+		}
+		if err := schema.CheckConstraints(ctx, tx, tables, t.spec.Reach.Write); err != nil {
 			return err
 		}
 		t.Writer = &change.Writer{Tables: tables, Stamp: change.Stamp{Time: timestamp(t.started.Truncate(time.Second))}}

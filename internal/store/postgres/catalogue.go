@@ -156,7 +156,9 @@ func (t *tx) Tables(ctx context.Context, tables []*model.Table) (map[*model.Tabl
 			info.Columns = append(info.Columns, c.info())
 		}
 		for _, index := range l.Indexes {
-			info.Indexes = append(info.Indexes, index.Name)
+			if info.Indexes = append(info.Indexes, index.Name); index.Unique {
+				info.Uniques = append(info.Uniques, l.spell(index))
+			}
 			if at := slices.IndexFunc(l.Columns, func(c *column) bool { return c.Number == index.Columns[0] }); at >= 0 && index.Usable {
 				info.Indexed = append(info.Indexed, l.Columns[at].Name)
 			}
@@ -164,6 +166,20 @@ func (t *tx) Tables(ctx context.Context, tables []*model.Table) (map[*model.Tabl
 		infos[tables[i]] = info
 	}
 	return infos, nil
+}
+
+// spell names an index by its columns.
+func (l *layout) spell(i index) string {
+	text := list(i.Columns, func(number int) string {
+		if at := slices.IndexFunc(l.Columns, func(c *column) bool { return c.Number == number }); at >= 0 {
+			return l.Columns[at].Name
+		}
+		return "an expression"
+	})
+	if i.Sparse {
+		text += ", in some rows"
+	}
+	return text
 }
 
 func (c *column) info() store.ColumnInfo {

@@ -39,6 +39,11 @@ SELECT 'indexed', name, NULL, NULL, NULL, NULL, NULL FROM pragma_table_info($1) 
 UNION ALL
 SELECT 'indexed', c.name, NULL, NULL, NULL, NULL, NULL FROM pragma_index_list($1) i, pragma_index_info(i.name) c WHERE c.seqno = 0 AND NOT i.partial
 UNION ALL
+SELECT 'unique', (SELECT group_concat(coalesce(name, 'an expression'), ', ' ORDER BY seqno) FROM pragma_index_info(i.name)) || iif(partial, ', in some rows', ''),
+	NULL, NULL, NULL, NULL, NULL FROM pragma_index_list($1) i WHERE "unique" AND origin <> 'pk'
+UNION ALL
+SELECT 'unique', group_concat(name, ', ' ORDER BY pk), NULL, NULL, NULL, NULL, NULL FROM pragma_table_info($1) WHERE pk HAVING count(*) > 0
+UNION ALL
 SELECT type, name, NULL, NULL, sql, NULL, NULL FROM sqlite_schema WHERE tbl_name = $1 COLLATE NOCASE`
 
 func (t *tx) describe(table *model.Table) (*tableFacts, error) {
@@ -63,6 +68,8 @@ func (t *tx) describe(table *model.Table) (*tableFacts, error) {
 			facts.Indexes = append(facts.Indexes, name)
 		case "indexed":
 			facts.Indexed = append(facts.Indexed, name)
+		case "unique":
+			facts.Uniques = append(facts.Uniques, name)
 		case "trigger":
 			facts.Reactive = facts.Reactive || !strings.HasPrefix(name, store.CapturePrefix)
 		}
