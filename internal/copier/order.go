@@ -14,6 +14,10 @@ type pass struct {
 	taken []*model.Field
 	// telling, unless nil, lists the fields of which a row must fill one to be worth importing.
 	telling []*model.Field
+	// flag is set in a pass of pairs, which takes each record with the child that the flag marks
+	// or else, under anyChild, with its first.
+	flag     *model.Field
+	anyChild bool
 }
 
 // order puts each load after those that it refers to. Where loads refer to each other, one
@@ -29,12 +33,16 @@ func (p *Plan) order() {
 	var seconds []pass
 	for len(left) > 0 {
 		at := p.next(left)
+		if at < 0 && p.addPair(left) {
+			continue
+		}
+		at = max(at, 0)
 		l := left[at]
 		left = slices.Delete(left, at, at+1)
 		first := pass{load: l, taken: l.fields}
 		if waiting, _ := p.waiting(l, left); waiting != nil {
 			first.taken = without(l.fields, waiting)
-			seconds = append(seconds, pass{l, without(l.fields, without(first.taken, keyFields(l.iface))), waiting})
+			seconds = append(seconds, pass{load: l, taken: without(l.fields, without(first.taken, keyFields(l.iface))), telling: waiting})
 		}
 		if l.iface.KeyOnly {
 			first.telling = without(first.taken, mainFields(first.taken))
@@ -45,7 +53,7 @@ func (p *Plan) order() {
 }
 
 // next returns the place of the first load that waits for no other or, failing that, of the
-// first that can start without them.
+// first that can start without them, or else -1.
 func (p *Plan) next(left []*load) int {
 	best := -1
 	for at, l := range left {
@@ -57,7 +65,7 @@ func (p *Plan) next(left []*load) int {
 			best = at
 		}
 	}
-	return max(best, 0)
+	return best
 }
 
 // waiting lists the fields of a load that name records of other loads that are still to come.
@@ -76,7 +84,7 @@ func (p *Plan) waiting(l *load, left []*load) (fields []*model.Field, blocked bo
 	for _, m := range l.mappings {
 		for _, link := range p.links(m) {
 			switch r := link.Reference; {
-			case !coming(link.Table):
+			case !coming(link.Table) || slices.Contains(p.paired, r):
 			case keyless || m.Owner == nil && (r.Required() || r.Columns[0].InKey()):
 				blocked = true
 			case m.Owner == nil:

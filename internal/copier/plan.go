@@ -37,6 +37,8 @@ type Plan struct {
 	usable []*model.Interface
 	loads  []*load
 	passes []pass
+	// paired lists the references whose records a pass of pairs has brought.
+	paired []*model.Reference
 
 	ignoredTables  map[*model.Table]bool
 	ignoredColumns map[*model.Column]bool

@@ -120,19 +120,32 @@ var errStopped = errors.New("no more rows are wanted")
 
 // read exports the chosen records of a pass, and then the parents.
 func (p *Plan) read(ctx context.Context, pass pass, attachments string, each store.Each) error {
+	parentFields := mainFields(pass.taken)
+	if pass.flag != nil {
+		parentFields = pass.taken
+	}
 	var requests []exporter.Request
 	if pass.chosen {
 		requests = append(requests, exporter.Request{Matches: pass.matches, Fields: pass.taken})
 	}
 	if pass.parents != nil {
-		requests = append(requests, exporter.Request{IDs: pass.parents, Fields: mainFields(pass.taken)})
+		requests = append(requests, exporter.Request{IDs: pass.parents, Fields: parentFields})
 	}
 	for _, r := range requests {
 		r.Interface, r.AttachmentDirectory = pass.iface, attachments
 		wide, places, telling := slices.Repeat(value.Row{value.Unset}, len(pass.taken)), placesIn(pass.taken, r.Fields), placesIn(pass.taken, pass.telling)
-		summary, err := exporter.Read(ctx, p.mirror, p.target, r, func(_, row value.Row) error {
+		var last value.Row
+		summary, err := exporter.Read(ctx, p.mirror, p.target, r, func(id, row value.Row) error {
 			for i, at := range places {
 				wide[at] = row[i]
+			}
+			if pass.flag != nil {
+				flag := &wide[slices.Index(pass.taken, pass.flag)]
+				if slices.Equal(id, last) || *flag != "Y" && (*flag != "N" || !pass.anyChild) {
+					return nil
+				}
+				// Without a flag, a record that is there already keeps the child that it names.
+				last, *flag = slices.Clone(id), value.Unset
 			}
 			if pass.telling != nil && !slices.ContainsFunc(telling, func(at int) bool { return wide[at].Given() }) {
 				return nil

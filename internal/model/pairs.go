@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"eim/internal/value"
@@ -46,7 +47,10 @@ func (c *compiler) addPairs(taken nameSet) {
 			Children: named[mappingSpec]{{name.with(r.Target.Name), mappingSpec{
 				Prefix: snake(r.label()) + "_", Owner: name.with(back.Name), Marks: name.with(r.label() + "_CHILD"),
 			}}},
-		}, func(d *deriver) { d.addPointer(&Primary{Column: r.Columns[0], Owner: back, Value: r.To[0]}) })
+		}, func(d *deriver) {
+			d.addPointer(&Primary{Column: r.Columns[0], Owner: back, Value: r.To[0]})
+			r.Pair, back.Pair = d.Interface, cmp.Or(back.Pair, d.Interface)
+		})
 	}
 }
 

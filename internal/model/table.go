@@ -141,6 +141,8 @@ type Reference struct {
 	// Hierarchy forbids a record to become its own ancestor through this reference.
 	Hierarchy bool
 	Primary   *Primary
+	// Pair is the interface table that loads both ends, where each requires the other.
+	Pair *Interface
 }
 
 // DeleteRule says what deleting a record does to the rows that refer to it.

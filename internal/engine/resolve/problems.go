@@ -125,6 +125,10 @@ func (s *Session) LinkProblem(ctx context.Context, row *Row, table *model.Table,
 		problem = s.Ambiguous(row, l.Key, len(ref.matches))
 	default:
 		problem, err = s.NotFound(ctx, row, l.Key, job.ForeignKey)
+		if pair := l.Reference.Pair; pair != nil {
+			problem.Detail = fmt.Sprintf("%s and %s require each other, so if both records are new, import them as one row of %s",
+				l.Reference.Table.Name, l.Table.Name, strings.ToLower(pair.Entities[0]))
+		}
 	}
 	if ref.problem == nil {
 		ref.problem = new(problem)
