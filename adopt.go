@@ -75,7 +75,7 @@ type LeaveReport struct {
 	Dropped []string `json:"dropped"`
 }
 
-// Leave drops every table that eim added to an adopted database, and with them its history and
+// Leave drops every table that eim added to an adopted database, and with them its history, DX files and
 // staged rows. If confirm is not nil, it is shown the tables first, and its error stops Leave.
 func Leave(ctx context.Context, location string, o Options, confirm func(tables []string) error) (LeaveReport, error) {
 	s, err := connect.Open(ctx, location, connect.Options{Schema: o.Schema})
@@ -90,7 +90,18 @@ func Leave(ctx context.Context, location string, o Options, confirm func(tables 
 	if err != nil || len(tables) == 0 {
 		return LeaveReport{Dropped: []string{}}, err
 	}
-	if tables, err = schema.Remove(ctx, s, txnlog.DropCapture); err == nil && s.Dialect().Product() == store.SQLite {
+	var folders []string
+	docking := (&DB{store: s, location: location, options: o}).docking()
+	tables, err = schema.Remove(ctx, s, func(ctx context.Context, tx store.Tx) (_ bool, err error) {
+		if folders, err = docking.Folders(ctx, tx); err != nil {
+			return false, err
+		}
+		return txnlog.DropCapture(ctx, tx)
+	})
+	if err == nil {
+		err = docking.Remove(folders)
+	}
+	if err == nil && s.Dialect().Product() == store.SQLite {
 		err = errors.Join(os.RemoveAll(serverdb.Folder(location)), sqlite.RemoveLocks(location))
 	}
 	return LeaveReport{Dropped: tables}, err

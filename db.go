@@ -20,8 +20,8 @@ var ErrNotInitialised = schema.ErrNotInitialised
 type Options struct {
 	// Schema picks a PostgreSQL schema.
 	Schema string
-	// Docking is the folder for DX files. It defaults to $EIM_DOCKING, or else to one beside a
-	// SQLite file, or to eim-docking.
+	// Docking is the folder for DX files. It defaults to $EIM_DOCKING, or else to the one that
+	// the database last used, or to one beside a SQLite file, or to ~/.eim/docking.
 	Docking string
 }
 

@@ -23,13 +23,13 @@ type (
 	LogPurge = txnlog.Purged
 )
 
-// docking is the folder for DX files.
+// docking says where DX files go.
 func (db *DB) docking() txnlog.Docking {
-	usual := "eim-docking"
+	docking := txnlog.Docking{Chosen: cmp.Or(db.options.Docking, os.Getenv("EIM_DOCKING"))}
 	if db.store.Dialect().Product() == store.SQLite {
-		usual = db.location + "-docking"
+		docking.Beside = db.location + "-docking"
 	}
-	return txnlog.Docking(cmp.Or(db.options.Docking, os.Getenv("EIM_DOCKING"), usual))
+	return docking
 }
 
 // LogRange chooses change sets. Its zero value is all of them.

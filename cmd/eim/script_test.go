@@ -103,6 +103,7 @@ func runScripts(t *testing.T, d databases) {
 			}
 			env.Defer(dropLater(drop))
 			env.Setenv("EIM_DB", location)
+			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 			return nil
 		},
 		Condition: func(name string) (bool, error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -73,7 +74,8 @@ that writes does by itself.
 
 For an erasure request, --erase also removes the other places where those tasks left values:
 their commands' arguments, the examples in their reports, their logs and checkpoints, and the
-rows that one-step commands left in interface tables.`,
+rows that one-step commands left in interface tables. With --all it also purges the transaction
+log and its DX files, as far as every feed and copy has had them. It says what the log still holds.`,
 		Example: `  eim purge 7 8
   eim purge --all --erase --dry-run`,
 		RunE: a.withDB(func(ctx context.Context, db *eim.DB, args []string) (err error) {
@@ -112,5 +114,15 @@ func printPurged(w io.Writer, p *eim.Purged) {
 	}
 	if p.Erased > 0 {
 		fmt.Fprintf(w, "%s the values in the history of %s, and %s.\n", erased, plural(p.Erased, "task"), plural(p.StagedRows, "staged row"))
+	}
+	if p.Log != (eim.LogPurge{}) {
+		fmt.Fprintf(w, "Purged %s and %s from the transaction log.\n", plural(p.Log.ChangeSets, "change set"), plural(p.Log.Files, "DX file"))
+	}
+	if held := p.Held; held.ChangeSets+held.Files > 0 {
+		fmt.Fprintf(w, "The transaction log still holds values, in %s and %s.\n", plural(held.ChangeSets, "change set"), plural(held.Files, "DX file"))
+		if held.Readers != nil {
+			fmt.Fprintf(w, "It waits for %s: sync or remove each with `eim feed` or `eim remote`.\n", strings.Join(held.Readers, ", "))
+		}
+		fmt.Fprintln(w, "`eim purge --all --erase` removes all that every feed and copy has had.")
 	}
 }

@@ -35,6 +35,13 @@ var serverURL = sync.OnceValues(func() (string, error) {
 
 // Main runs the tests, stops any server that they started, and returns the exit status.
 func Main(m *testing.M) int {
+	// DX files would otherwise go to the user's home folder.
+	docking, err := os.MkdirTemp("", "eim-docking")
+	if err = errors.Join(err, os.Setenv("EIM_DOCKING", docking)); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	defer os.RemoveAll(docking)
 	status := m.Run()
 	if started != nil {
 		if err := started.Stop(); err != nil {

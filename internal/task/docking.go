@@ -8,7 +8,7 @@ import (
 
 // writeDX puts what the task has logged into a DX file. The log holds it whatever happens here.
 func (t *Task) writeDX(ctx context.Context) {
-	if t.DryRun || t.spec.Docking == "" || !t.recorder.ToFile() || ctx.Err() != nil {
+	if t.DryRun || !t.recorder.ToFile() || ctx.Err() != nil {
 		return
 	}
 	if path, err := txnlog.WriteFile(ctx, t.DB, t.spec.Docking); err != nil {

@@ -4,29 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 
 	"eim/internal/schema"
 	"eim/internal/store"
 	"eim/internal/value"
 )
-
-// Docking is the folder under which DX files are kept. Each database has its own within it.
-type Docking string
-
-// Folder returns the database's own folder, and the name by which its files know the database.
-func (d Docking) Folder(ctx context.Context, tx store.Tx) (folder, database string, err error) {
-	prefix, err := schema.Get(ctx, tx, schema.IDPrefix)
-	if err != nil {
-		return "", "", err
-	}
-	folder, err = filepath.Abs(filepath.Join(string(d), string(prefix)))
-	return folder, string(prefix), err
-}
 
 const logFolder = "txnproc"
 
@@ -103,6 +89,9 @@ func WriteFile(ctx context.Context, db store.DB, docking Docking) (path string, 
 				return err
 			}
 		}
+		if err := docking.remember(ctx, s.Tx); err != nil {
+			return err
+		}
 		return schema.Set(ctx, s.Tx, filedSetting, value.Int(s.Head))
 	})
 	return path, err
@@ -178,31 +167,29 @@ func purgeSets(ctx context.Context, tx store.Tx, list []Summary) error {
 	return schema.Set(ctx, tx, purgedSetting, positions[len(positions)-1][0])
 }
 
-// purgeFiles goes by names alone: each file ends before the next one starts.
+// purgeFiles goes by names alone: a file in an outbox has its last position there, and one of the
+// log's ends before the next one starts.
 func purgeFiles(ctx context.Context, tx store.Tx, docking Docking, limit, filed Position) (count int, err error) {
-	folder, _, err := docking.Folder(ctx, tx)
+	paths, err := docking.Files(ctx, tx)
 	if err != nil {
 		return 0, err
 	}
-	folder = filepath.Join(folder, logFolder)
-	files, err := os.ReadDir(folder)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return 0, err
-	}
-	through := filed
-	for i := len(files) - 1; i >= 0; i-- {
-		name, isDX := strings.CutSuffix(files[i].Name(), ".dx")
-		first, err := strconv.ParseInt(name, 10, 64)
-		if !isDX || err != nil {
+	slices.SortFunc(paths, func(a, b string) int { return strings.Compare(filepath.Base(b), filepath.Base(a)) })
+	next := filed + 1
+	for _, path := range paths {
+		var first, last Position
+		switch n, _ := fmt.Sscanf(filepath.Base(path), "%d-%d", &first, &last); n {
+		case 0:
 			continue
+		case 1:
+			last, next = next-1, first
 		}
-		if through <= limit {
-			if err := os.Remove(filepath.Join(folder, files[i].Name())); err != nil {
+		if last <= limit {
+			if err := os.Remove(path); err != nil {
 				return count, err
 			}
 			count++
 		}
-		through = Position(first - 1)
 	}
 	return count, nil
 }

@@ -216,7 +216,7 @@ func TestTaskThatBeganUnloggedIsNoticed(t *testing.T) {
 func TestPurgeWaitsForReaders(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, location string) {
 		f := newFixture(t, location)
-		w, docking, reader := f.task(), Docking(t.TempDir()), Reader("lake")
+		w, docking, reader := f.task(), Docking{Chosen: t.TempDir()}, Reader("lake")
 		purge := func(reach Reach, want Purged) {
 			t.Helper()
 			got, err := Purge(t.Context(), f.db, docking, reach)
@@ -246,7 +246,7 @@ func TestPurgeWaitsForReaders(t *testing.T) {
 func TestFileHoldsTheLog(t *testing.T) {
 	f := newFixture(t, dbtest.SQLite(t))
 	f.task().commit("a")
-	path, err := WriteFile(t.Context(), f.db, Docking(t.TempDir()))
+	path, err := WriteFile(t.Context(), f.db, Docking{Chosen: t.TempDir()})
 	f.must(err)
 	if rows, err := countRows(path); err != nil || rows != 1 {
 		t.Fatalf("the file has %d rows, want 1: %v", rows, err)
