@@ -39,7 +39,7 @@ func (w *Writer) Apply(ctx context.Context, tx store.Tx, set Set) error {
 		case Insert:
 			err = w.insert(ctx, tx, step)
 		case Update:
-			err = w.update(ctx, tx, step)
+			err = w.updateCarrying(ctx, tx, step)
 		case Delete:
 			err = w.remove(ctx, tx, step)
 		}

@@ -41,6 +41,8 @@ type Step struct {
 	// Whole holds rows in the order of the table's columns: for an update each of Rows as
 	// it now is, for a delete the rows that went.
 	Whole []value.Row
+	// Carried is what ON UPDATE CASCADE did to other rows. The log needs it; an undo cascades alike.
+	Carried Set
 }
 
 // Table is the table that the step writes.

@@ -66,8 +66,12 @@ func (r *Recorder) Record(ctx context.Context, in store.Tx, mode job.Logging, se
 	if err != nil {
 		return err
 	}
-	var list []Entry
+	var steps change.Set
 	for _, step := range set {
+		steps = append(append(steps, step), step.Carried...)
+	}
+	var list []Entry
+	for _, step := range steps {
 		switch {
 		case step.Count() == 0:
 		case or(mode.Enabled, r.enabled):
