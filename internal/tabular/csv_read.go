@@ -39,7 +39,13 @@ func openDelimited(src *source, o ReadOptions) (Reader, error) {
 		return nil, errors.New("the file is not UTF-8 text; if it is text, give its encoding, such as --encoding utf-16le")
 	}
 	r.layout, err = newLayout(rows, o)
+	r.padded = slices.ContainsFunc(rows, func(row Record) bool { return row.Line == r.headerLine && isPadded(row.Cells) })
 	return r, err
+}
+
+// isPadded reports whether a header is typed with a blank after most of its separators.
+func isPadded(header value.Row) bool {
+	return 2*count(header[1:], func(name value.Value) bool { return strings.HasPrefix(string(name), " ") }) >= len(header)
 }
 
 func hasNUL(cell value.Value) bool { return strings.Contains(string(cell), "\x00") }

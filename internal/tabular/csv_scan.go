@@ -21,6 +21,8 @@ type scanner struct {
 	text
 	separator byte
 	raw       bool
+	// padded is set when blanks follow the separators, and so are no part of the cells.
+	padded bool
 	// lines counts those before unread.
 	lines int
 	cells value.Row
@@ -60,7 +62,11 @@ func (s *scanner) split() (int, error) {
 	s.cells, s.breaks = s.cells[:0], 0
 	text := s.unread
 	for at := 0; ; at++ {
-		at += s.plainCells(text[at:])
+		if s.padded {
+			at += s.blanks(text[at:])
+		} else {
+			at += s.plainCells(text[at:])
+		}
 		cell, size, err := s.cell(text[at:])
 		switch {
 		case err != nil:

@@ -26,6 +26,7 @@ func TestDelimitedAsPeopleSaveIt(t *testing.T) {
 		"titles":              {"Name,\nMade by,Bo\n,\nname,city\nAnn,Oslo", "name|city / 5:Ann|Oslo"},
 		"data is no header":   {"who\nAnn\ncity\n", "who / 2:Ann / 3:city"},
 		"padded header":       {" name\u00a0, \"city\" \nAnn,Oslo", clean},
+		"blank after commas":  {"name, city\nAnn, Oslo\nBo, \" Rome\"", clean + " / 3:Bo| Rome"},
 		"trailing separators": {"name,city,,\nAnn,Oslo,,\nBo,Rome", clean + " / 3:Bo|Rome"},
 		"only in rows":        {"name,city\nAnn,Oslo,\nBo,Rome,", clean + " / 3:Bo|Rome"},
 		"empty column":        {",name,,city\n,Ann,,Oslo", clean},
