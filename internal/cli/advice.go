@@ -41,6 +41,12 @@ func (a *app) retryAdvice(s *eim.StepReport) []string {
 			"  " + a.commandLine("read", s.Table, "--batch", number, "--status", "errors"),
 		}
 	}
+	if flags := a.running.Flags(); a.running.Name() == "delete" && (flags.Changed("where") || flags.Changed("all")) {
+		return []string{
+			"To see the records that stay, with their reasons:",
+			"  " + a.commandLine("read", s.Table, "--batch", number, "--status", "errors"),
+		}
+	}
 	if s.Batch > batch.MaxNumber {
 		return []string{
 			"Correct the file, or shape it with --replace, --null or --set, and run the command again;",

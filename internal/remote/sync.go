@@ -8,6 +8,7 @@ import (
 
 	"eim/internal/change"
 	"eim/internal/model"
+	"eim/internal/schema"
 	"eim/internal/store"
 	"eim/internal/store/connect"
 	"eim/internal/txnlog"
@@ -19,6 +20,11 @@ func (s *Source) Sync(ctx context.Context, name string) (Result, error) {
 	return s.update(ctx, name, func(n *node, r *replica, box outbox, to sink) error {
 		// The copy is held before the snapshot is taken, so no other sync can be ahead of it.
 		err := txnlog.View(ctx, s.DB, s.Model, func(snapshot *txnlog.Snapshot) error {
+			// An application may have changed its tables, and the copy would then differ unseen.
+			adopted := slices.DeleteFunc(slices.Clone(s.Model.Tables), func(t *model.Table) bool { return !t.Adopted })
+			if _, err := schema.Check(ctx, snapshot.Tx, adopted); err != nil {
+				return err
+			}
 			if n.Organization == "" {
 				_, err := box.route(ctx, snapshot, n, r.state.Position)
 				return err
