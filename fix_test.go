@@ -41,10 +41,11 @@ func importFailing(t *testing.T, location, content string) *failedImport {
 	return f
 }
 
-func (f *failedImport) fix(want int, fixes ...eim.Fix) {
+// fix wants exactly one row to change.
+func (f *failedImport) fix(fix eim.Fix) {
 	f.t.Helper()
-	if got, err := f.db.FixRows(f.t.Context(), f.batch, fixes...); err != nil || got != want {
-		f.t.Fatalf("%v changed %d rows, want %d (%v)", fixes, got, want, err)
+	if got, err := f.db.FixRows(f.t.Context(), f.batch, fix); err != nil || got != 1 {
+		f.t.Fatalf("%v changed %d rows (%v)", fix, got, err)
 	}
 }
 
@@ -65,8 +66,8 @@ func TestAFixTakesItsValueLiterally(t *testing.T) {
 		}
 		f := importFailing(t, location, file)
 		for _, text := range texts {
-			f.fix(1, eim.Fix{Filter: eim.RowFilter{Holding: eim.Cells{"EMP_COUNT": text}}, Set: eim.Cells{"EMP_COUNT": "5"}})
-			f.fix(1, eim.Fix{Filter: eim.RowFilter{Holding: eim.Cells{"CUST_STAT_CD": text}}, Set: eim.Cells{"CUST_STAT_CD": "Active"}})
+			f.fix(eim.Fix{Filter: eim.RowFilter{Holding: eim.Cells{"EMP_COUNT": text}}, Set: eim.Cells{"EMP_COUNT": "5"}})
+			f.fix(eim.Fix{Filter: eim.RowFilter{Holding: eim.Cells{"CUST_STAT_CD": text}}, Set: eim.Cells{"CUST_STAT_CD": "Active"}})
 		}
 		f.retry(map[eim.Status]int{job.Imported: 2 * len(texts)})
 	})
@@ -79,14 +80,14 @@ func TestARetryLeavesOutRepeatsUntilTheyAreAccepted(t *testing.T) {
 		if _, refused := errors.AsType[*eim.OptionError](err); !refused {
 			t.Fatalf("a text that does not fit gave %v", err)
 		}
-		f.fix(1, eim.Fix{Filter: eim.RowFilter{Holding: eim.Cells{"NAME": ""}}, Set: eim.Cells{"NAME": "Named"}})
-		f.fix(1, eim.Fix{Filter: eim.RowFilter{Holding: eim.Cells{"EMP_COUNT": "2"}}, Set: eim.Cells{"EMP_COUNT": "22"}})
-		f.fix(1, eim.Fix{Row: "0000000005", LeaveOut: true})
+		f.fix(eim.Fix{Filter: eim.RowFilter{Holding: eim.Cells{"NAME": ""}}, Set: eim.Cells{"NAME": "Named"}})
+		f.fix(eim.Fix{Filter: eim.RowFilter{Holding: eim.Cells{"EMP_COUNT": "2"}}, Set: eim.Cells{"EMP_COUNT": "22"}})
+		f.fix(eim.Fix{Row: "0000000005", LeaveOut: true})
 		if tally, err := f.db.TallyRows(t.Context(), f.batch); err != nil || tally.Open != 3 || tally.Fixed != 1 || tally.Repeats != 1 {
 			t.Fatalf("the tally is %+v (%v)", tally, err)
 		}
 		f.retry(map[eim.Status]int{job.Imported: 1, job.InvalidValue: 1})
-		f.fix(1, eim.Fix{Row: "0000000002"})
+		f.fix(eim.Fix{Row: "0000000002"})
 		f.retry(map[eim.Status]int{job.Imported: 1})
 	})
 }
@@ -94,7 +95,7 @@ func TestARetryLeavesOutRepeatsUntilTheyAreAccepted(t *testing.T) {
 func TestACancelledRetryGivesItsRowsBack(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, location string) {
 		f := importFailing(t, location, "Name,Emp Count\nAcme,x\n")
-		f.fix(1, eim.Fix{Set: eim.Cells{"EMP_COUNT": "1"}})
+		f.fix(eim.Fix{Set: eim.Cells{"EMP_COUNT": "1"}})
 		ctx, cancel := context.WithCancelCause(t.Context())
 		defer cancel(nil)
 		onStart := func(e eim.Event) {

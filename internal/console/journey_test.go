@@ -19,7 +19,7 @@ Dune Foundry,Active,many,,` + markup + `
 
 func TestUploadFixAndRetryInABrowser(t *testing.T) {
 	s := newSite(t, dbtest.Postgres(t)).withWorker()
-	s.load("accounts", "Name,Emp Count\nAlder Mills,7\n")
+	s.load("Name,Emp Count\nAlder Mills,7\n")
 	b := newBrowser(s)
 	b.keys(kb.Tab)
 	b.until(`document.activeElement.innerText === "Skip to the content"`)
@@ -63,7 +63,7 @@ func TestUploadFixAndRetryInABrowser(t *testing.T) {
 
 func TestMergeAndUndoInABrowser(t *testing.T) {
 	s := newSite(t, dbtest.SQLite(t)).withWorker()
-	s.load("accounts", "Name,Emp Count\nAlder Mills,1\nALDER MILLS.,2\nBasalt,3\nbasalt,4\n")
+	s.load("Name,Emp Count\nAlder Mills,1\nALDER MILLS.,2\nBasalt,3\nbasalt,4\n")
 	b := newBrowser(s)
 	b.press("Duplicates")
 	b.press("EIM_ACCOUNT")

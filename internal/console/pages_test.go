@@ -47,7 +47,7 @@ func (s *site) crawl(role auth.Role, start ...string) (pages string) {
 
 func TestEveryPageKeepsTextAsTextAndViewersOnlyLook(t *testing.T) {
 	s := newSite(t, dbtest.SQLite(t)).withWorker()
-	s.load("accounts", fmt.Sprintf("Name,Url\n%[1]s,a\n%[1]s.,%[1]s\n", markup))
+	s.load(fmt.Sprintf("Name,Url\n%[1]s,a\n%[1]s.,%[1]s\n", markup))
 	mapping := s.upload("/import", markup+".csv", fmt.Sprintf("%[1]s,Url,Status\n%[1]s,%[1]s,%[1]s\n", markup))
 	form := url.Values{"table": {"accounts"}, "header": {markup, "Url", "Status"}, "column": {"NAME", "URL", "CUST_STAT_CD"}, "save": {"on"}}
 	s.run(s.run(mapping, form)+"/run", nil)
@@ -86,7 +86,7 @@ func TestAQueuedTaskSaysWhyAndCanBeCancelled(t *testing.T) {
 
 func TestRowsArePagedAndARetryKeepsItsOptions(t *testing.T) {
 	s := newSite(t, dbtest.SQLite(t)).withWorker()
-	s.load("accounts", "Name,Emp Count\nA01,1\n")
+	s.load("Name,Emp Count\nA01,1\n")
 	file := "Name,Emp Count\n"
 	for i := range 30 {
 		file += fmt.Sprintf("A%02d,tbd\n", i+1)
@@ -108,7 +108,7 @@ func TestRowsArePagedAndARetryKeepsItsOptions(t *testing.T) {
 
 func TestALargeBatchShowsNoPartialCounts(t *testing.T) {
 	s := newSite(t, dbtest.SQLite(t))
-	s.load("accounts", "Name,Emp Count\n"+strings.Repeat("Acme,tbd\n", batch.MostTallied+5)+"Acme,last\n")
+	s.load("Name,Emp Count\n" + strings.Repeat("Acme,tbd\n", batch.MostTallied+5) + "Acme,last\n")
 	page := s.get(auth.Operator, "/tasks/1/rows?cause=1", "20,006 rows of EIM_ACCOUNT", "Retry the rows", "20,005 rows at first", "1 row at first")
 	if strings.Contains(page, ">Fixed<") {
 		t.Error("a value that was not counted passes for fixed")
@@ -117,7 +117,7 @@ func TestALargeBatchShowsNoPartialCounts(t *testing.T) {
 
 func TestAMissingValueCanBeFilledInAllRows(t *testing.T) {
 	s := newSite(t, dbtest.SQLite(t)).withWorker()
-	s.load("accounts", "Loc,Emp Count\nLyon,1\nOsaka,2\n")
+	s.load("Loc,Emp Count\nLyon,1\nOsaka,2\n")
 	s.get(auth.Operator, "/tasks/1/rows?cause=1", "(empty)", "NAME of row 2", "Options for the retry")
 	s.want(s.post("/tasks/1/values?cause=1&value=1", url.Values{"now/0/NAME": {"Acme"}}), "fixed=2")
 	s.run("/tasks/1/retry", nil)
@@ -147,10 +147,22 @@ FIXED COLUMN = LOC, "$site"
 
 func TestFeeds(t *testing.T) {
 	s := newSite(t, dbtest.SQLite(t)).withWorker()
-	s.load("accounts", "Name\nAcme\n")
+	s.load("Name\nAcme\n")
 	config := fmt.Sprintf("engines: [{name: lake, url: %q, categories: [{name: Accounts, table: accounts}]}]", t.TempDir())
 	s.send(auth.Admin, http.MethodPost, "/feeds", formType, url.Values{"config": {config}}.Encode(), http.StatusNoContent)
 	s.get(auth.Operator, "/feeds", "Needs an export", `aria-checked="true"`, "Export All", "Resubmit")
 	s.get(auth.Operator, s.run("/feeds/lake/run?action=bulk&category=Accounts", nil), "Back to the feeds")
 	s.get(auth.Viewer, s.post("/feeds/lake/active", nil), "0000000001", `aria-checked="false"`)
+}
+
+func TestAnAllOrNothingImportIsRetriedWhole(t *testing.T) {
+	s := newSite(t, dbtest.SQLite(t)).withWorker()
+	form := url.Values{"table": {"accounts"}, "header": {"Name", "Staff"}, "column": {"NAME", "EMP_COUNT"}, "atomic": {"on"}, "now": {"1"}}
+	task := s.run(s.upload("/import", "a.csv", "Name,Staff\nAlder,1\nBasalt,x\n"), form)
+	task = s.run(task+"/retry", nil)
+	s.wantAccounts("NAME")
+	s.get(auth.Operator, task, "Review the rows")
+	s.post(task+"/cells", url.Values{"row": {"0000000002"}, "was/0/EMP_COUNT": {"x"}, "now/0/EMP_COUNT": {"2"}})
+	s.run(task+"/retry", nil)
+	s.wantAccounts("NAME, EMP_COUNT", "Alder, 1", "Basalt, 2")
 }

@@ -127,9 +127,9 @@ func (s *site) run(address string, form url.Values) string {
 	return page
 }
 
-// load imports as the command line does.
-func (s *site) load(table, content string) {
-	must(s.db.Import(s.t.Context(), eim.ImportRequest{Table: table, Source: eim.Source{File: "seed.csv", Reader: strings.NewReader(content)}}, eim.TaskOptions{}))
+// load imports accounts as the command line does.
+func (s *site) load(content string) {
+	must(s.db.Import(s.t.Context(), eim.ImportRequest{Table: "accounts", Source: eim.Source{File: "seed.csv", Reader: strings.NewReader(content)}}, eim.TaskOptions{}))
 }
 
 // wantAccounts compares some columns of all accounts.
