@@ -15,6 +15,11 @@ import (
 // applySet writes a plan's change set. The steps of attachment tables get their content here,
 // a few files at a time.
 func (im *importer) applySet(ctx context.Context, tx store.Tx, p *plan) error {
+	released, err := im.releasePrimaries(ctx, tx, p.set)
+	if err != nil {
+		return err
+	}
+	p.set = append(p.set, released...)
 	start := 0
 	for i, step := range p.set {
 		if a := step.Table().Attachment; a == nil || !slices.Contains(step.Columns, a.Digest) {

@@ -125,6 +125,9 @@ func (im *importer) chunkRows() int {
 // Reach lists the base tables that an import may write or read.
 func Reach(m *model.Model, p *job.Process) task.Reach {
 	reach := reachOf(m, p.Interface, p.UsesTable)
+	for _, primary := range leftPrimaries(p) {
+		reach = reach.Add(task.Reach{Write: []*model.Table{primary.Column.Table}})
+	}
 	for _, t := range p.CreateMissing {
 		if iface := m.InterfaceFor(t); iface != nil {
 			reach = reach.Add(reachOf(m, iface, func(*model.Table) bool { return true }))
