@@ -1,6 +1,7 @@
 package eim
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -38,6 +39,22 @@ func (db *DB) Load(ctx context.Context, r LoadRequest) (LoadSummary, error) {
 		return LoadSummary{}, err
 	}
 	return batch.Load(ctx, db.store, file, r.LoadOptions)
+}
+
+// TryLoad says what Load would do, and keeps nothing.
+func (db *DB) TryLoad(ctx context.Context, r LoadRequest) (LoadSummary, error) {
+	var w work
+	defer w.close()
+	_, file, err := r.open(ctx, db, &w)
+	if err != nil {
+		return LoadSummary{}, err
+	}
+	tx, err := db.store.Begin(ctx, store.Write)
+	if err != nil {
+		return LoadSummary{}, err
+	}
+	summary, err := batch.LoadIn(ctx, tx, file, r.LoadOptions)
+	return summary, cmp.Or(err, tx.Rollback(ctx))
 }
 
 func (r LoadRequest) open(ctx context.Context, db *DB, w *work) (*model.Interface, *batch.File, error) {

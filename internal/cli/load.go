@@ -12,6 +12,7 @@ import (
 
 func (a *app) loadCommand() *cobra.Command {
 	var r eim.LoadRequest
+	var dryRun bool
 	cmd := &cobra.Command{
 		Use:     "load TABLE FILE",
 		GroupID: groupStaging,
@@ -24,12 +25,16 @@ filled. A row with an invalid value is staged too, as typed and with its reason.
 			r.Table, r.File, r.Reader = args[0], args[1], a.dataIn(args[1])
 			progress := a.startProgress()
 			progress.event(eim.Event{Activity: "loading " + r.File})
-			summary, err := db.Load(ctx, r)
+			load := db.Load
+			if dryRun {
+				load = db.TryLoad
+			}
+			summary, err := load(ctx, r)
 			progress.stop()
 			if err != nil {
 				return err
 			}
-			return a.finishLoad(summary)
+			return a.finishLoad(summary, dryRun)
 		}),
 	}
 	f := cmd.Flags()
@@ -38,12 +43,13 @@ filled. A row with an invalid value is staged too, as typed and with its reason.
 	f.BoolVar(&r.Append, "append", false, "add to a batch that already holds rows")
 	f.BoolVar(&r.Overwrite, "overwrite", false, "first delete the rows that a batch holds")
 	f.IntVar(&r.ErrorLimit, "error-limit", 0, "stop at the `N`th invalid row, and keep the rows up to there")
+	f.BoolVar(&dryRun, "dry-run", false, "say which batches would be filled, and keep nothing")
 	fileFlags(cmd, &r.FileOptions)
 	require(cmd, "batch")
 	return cmd
 }
 
-func (a *app) finishLoad(s eim.LoadSummary) error {
+func (a *app) finishLoad(s eim.LoadSummary, dryRun bool) error {
 	result := struct {
 		Rows int `json:"rows"`
 		eim.LoadSummary
@@ -58,7 +64,9 @@ func (a *app) finishLoad(s eim.LoadSummary) error {
 		if s.Deleted > 0 {
 			fmt.Fprintf(w, "They replace %s.\n", plural(s.Deleted, "row"))
 		}
-		if s.Rejected > 0 {
+		if dryRun {
+			fmt.Fprintf(w, "Invalid values in %s. This was a dry run, and nothing was kept.\n", plural(s.Rejected, "row"))
+		} else if s.Rejected > 0 {
 			first, last := s.Batches[0], s.Batches[len(s.Batches)-1]
 			batches := fmt.Sprint(first.Batch)
 			if last != first {
