@@ -40,7 +40,7 @@ func (s *Step) Whole(ctx context.Context, work func(store.Tx) error) error {
 	}
 	s.report.RolledBack = true
 	if errors.Is(err, errTooManyErrors) {
-		return Final(fmt.Errorf("more than %d rows need attention (--max-errors), so nothing was kept", *s.Process.MaxErrors))
+		return Final(fmt.Errorf("more rows need attention than --max-errors %d allows, so nothing was kept", *s.Process.MaxErrors))
 	}
 	return nil
 }
