@@ -14,10 +14,11 @@ import (
 func TestEveryPathAndConditionIsJudged(t *testing.T) {
 	judged := []string{
 		"Import.File", "Import.Rejects", "Import.Results", "Import.AttachmentDirectory",
-		"Export.Output", "Export.Where",
+		"Export.Output", "Export.Where", "Export.AttachmentDirectory",
 		"Delete.File", "Delete.Rejects", "Delete.Results", "Delete.Where",
 		"Merge.File", "Merge.Rejects", "Merge.Results",
 		"Run.File", "Run.Directory",
+		"Retry.AttachmentDirectory", "Pipeline.File",
 	}
 	suspect := regexp.MustCompile(`File|Dir|Folder|Path|URL|Output|Rejects|Results|Mapping|Attachment|Where|Filter|SQL|Query`)
 	for _, kind := range reflect.VisibleFields(reflect.TypeFor[queue.Work]()) {
