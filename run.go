@@ -10,6 +10,7 @@ import (
 
 	"eim/internal/engine"
 	"eim/internal/ifb"
+	"eim/internal/job"
 	"eim/internal/model"
 	"eim/internal/storage"
 	"eim/internal/store"
@@ -42,6 +43,9 @@ type RunRequest struct {
 	// Directory is where the job's relative attachment directories start. It defaults to the
 	// working directory.
 	Directory string `json:"directory,omitempty" yaml:"directory"`
+	// Permit, if set, can refuse the processes just before they run. Those of an earlier look
+	// may differ, as a job can depend on the time and on the model.
+	Permit func([]*job.Process) error `json:"-" yaml:"-"`
 }
 
 // Run runs one [RunRequest] as a task.
@@ -123,6 +127,11 @@ func (r RunRequest) prepare(ctx context.Context, db *DB, w *work) error {
 	plan, err := db.plan(ctx, j, w.user)
 	if err != nil {
 		return err
+	}
+	if r.Permit != nil {
+		if err := r.Permit(plan.Processes); err != nil {
+			return err
+		}
 	}
 	w.command = "run " + j.name + " [" + plan.Name + "]"
 	w.key = digest("run", j.text, r.Param, r.Process, r.Batch)

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"eim/internal/auth"
 	"eim/internal/serverdb"
 	"eim/internal/store"
 	"eim/internal/task"
@@ -17,7 +18,9 @@ type entry struct {
 	Task    int64  `json:"task"`
 	Command string `json:"command"`
 	User    string `json:"user"`
-	Work    Work   `json:"work"`
+	// Role is the user's, when the task was submitted.
+	Role auth.Role `json:"role"`
+	Work Work      `json:"work"`
 	// Schedule names the schedule that submitted the task.
 	Schedule string `json:"schedule,omitempty"`
 	// Inputs are the uploads that Work names, by their references.

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -23,9 +24,10 @@ func reachesAttachments(iface *model.Interface, uses func(*model.Table) bool) bo
 }
 
 // planRun judges the processes that the job comes to, with its parameters put in, so that no
-// spelling of the file can hide SQL.
+// spelling of the file can hide SQL. It judges them again when they run, as $CURRENT_DATETIME
+// can lead to other sections by then.
 func planRun(r *eim.RunRequest) *plan {
-	p := &plan{command: "run", inputs: []input{{&r.File, &r.Reader}}, do: oneTask(r)}
+	p := &plan{command: "run", inputs: []input{{&r.File, &r.Reader}}}
 	if r.Directory != "" {
 		p.privileged = "a directory on the server"
 	}
@@ -34,19 +36,33 @@ func planRun(r *eim.RunRequest) *plan {
 		if err != nil {
 			return &eim.OptionError{Err: err}
 		}
-		p.processes = outline.Processes
-		for _, process := range outline.Processes {
-			switch {
-			case process.Filter != nil || process.Matches != nil || process.SessionSQL != nil || process.TransactionSQL != nil:
-				p.privileged = "the SQL in [" + process.Name + "]"
-			case process.AttachmentDirectory != "" && reachesAttachments(process.Interface, process.UsesTable):
-				p.privileged = usingAttachments
-			}
-		}
+		p.processes, p.privileged = outline.Processes, cmp.Or(p.privileged, privilegeOf(outline.Processes))
 		r.Param, err = withoutPasswords(r.Param, outline)
 		return err
 	}
+	p.do = func(ctx context.Context, turn *run) (*eim.Report, error) {
+		r.Permit = func(processes []*job.Process) error {
+			if privileged := privilegeOf(processes); privileged != "" {
+				return auth.User{Name: turn.entry.User, Role: turn.entry.Role}.Need(auth.Admin, privileged)
+			}
+			return nil
+		}
+		return oneTask(r)(ctx, turn)
+	}
 	return p
+}
+
+// privilegeOf names what processes have that only an admin may ask, if anything.
+func privilegeOf(processes []*job.Process) string {
+	for _, p := range processes {
+		switch {
+		case p.Filter != nil || p.Matches != nil || p.SessionSQL != nil || p.TransactionSQL != nil:
+			return "the SQL in [" + p.Name + "]"
+		case p.AttachmentDirectory != "" && reachesAttachments(p.Interface, p.UsesTable):
+			return usingAttachments
+		}
+	}
+	return ""
 }
 
 // withoutPasswords masks the parameters that must not be stored. Most jobs have them only

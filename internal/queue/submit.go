@@ -23,7 +23,7 @@ func (q *Queue) Submit(ctx context.Context, user auth.User, work Work) (Task, er
 
 // admit checks work, and returns its entry, which has no number yet.
 func (q *Queue) admit(ctx context.Context, user auth.User, work Work) (entry, *plan, error) {
-	e := entry{User: user.Name, Work: work.clone(), Folder: q.options.Files, Keep: q.options.Keep, Inputs: map[string]storedFile{}}
+	e := entry{User: user.Name, Role: user.Role, Work: work.clone(), Folder: q.options.Files, Keep: q.options.Keep, Inputs: map[string]storedFile{}}
 	e.Work.User = ""
 	if err := user.Need(auth.Operator, "starting a task"); err != nil {
 		return e, nil, err

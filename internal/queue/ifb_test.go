@@ -1,0 +1,45 @@
+package queue_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"eim"
+	"eim/internal/auth"
+	"eim/internal/dbtest"
+	"eim/internal/queue"
+	"eim/internal/task"
+)
+
+var operator = auth.User{Name: "olga", Role: auth.Operator}
+
+// The job has a section for each second, and only the later ones hold SQL.
+func TestAJobIsJudgedAgainWhenItRuns(t *testing.T) {
+	s := newSite(t, dbtest.SQLite(t), queue.Options{})
+	var id int64
+	var turning time.Time
+	for margin := time.Second; id == 0; margin *= 2 {
+		now := time.Now().UTC().Truncate(time.Second)
+		turning = now.Add(margin + time.Second)
+		text := "[Siebel Interface Manager]\nPROCESS = $CURRENT_DATETIME\n"
+		for at := now; at.Before(now.Add(5 * time.Minute)); at = at.Add(time.Second) {
+			choice := "EXPORT ALL ROWS = TRUE"
+			if !at.Before(turning) {
+				choice = "EXPORT MATCHES = (NAME = 'a')"
+			}
+			text += fmt.Sprintf("[%s]\nTYPE = EXPORT\nTABLE = EIM_ACCOUNT\nBATCH = 1\n%s\n", at.Format(time.DateTime), choice)
+		}
+		file := must(s.Upload(t.Context(), operator, "job.ifb", strings.NewReader(text)))
+		submitted, err := s.Submit(t.Context(), operator, queue.Work{Run: &eim.RunRequest{File: file.ID}})
+		if id = submitted.Task; err != nil && time.Now().Before(turning) {
+			t.Fatal(err)
+		}
+	}
+	time.Sleep(time.Until(turning))
+	s.workUntilIdle()
+	if got := must(s.Task(t.Context(), id)); got.State != task.Failed || !strings.Contains(got.Error, "takes the admin role") {
+		t.Errorf("the task is %s: %s", got.State, got.Error)
+	}
+}
