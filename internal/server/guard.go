@@ -58,7 +58,10 @@ func (s *Server) ServeHTTP(out http.ResponseWriter, r *http.Request) {
 		s.Fail(w, err)
 	default:
 		r = r.WithContext(context.WithValue(r.Context(), userKey{}, user))
-		if r.Body != http.NoBody {
+		if r.Method == http.MethodGet || r.Method == http.MethodHead {
+			// A look at a parameter would spool a multipart body of any size to the disk.
+			r.Body = http.NoBody
+		} else if r.Body != http.NoBody {
 			r.Body = &body{ReadCloser: r.Body, control: w.control}
 		}
 		s.mux.ServeHTTP(w, r)

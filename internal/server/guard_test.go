@@ -20,6 +20,7 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 	s := newSite(t, dbtest.SQLite(t))
 	public := []string{"GET /healthz", "GET /signin", "POST /signin"}
 	wildcard := regexp.MustCompile(`\{\w+(\.\.\.)?\}`)
+	configuresFeeds := regexp.MustCompile(`^(PUT|POST|DELETE) (/api/v1)?/feeds(/\{name\})?$`)
 	for _, route := range s.Routes() {
 		switch open := slices.Contains(public, route.Pattern); {
 		case open != (route.Role == server.Anyone):
@@ -28,6 +29,8 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 			t.Errorf("a viewer may %s", route.Pattern)
 		case route.Role != auth.Admin && (strings.Contains(route.Pattern, "/tokens") || strings.Contains(route.Pattern, "/schedules")):
 			t.Errorf("%s is not kept for admins", route.Pattern)
+		case route.Role != auth.Admin && configuresFeeds.MatchString(route.Pattern):
+			t.Errorf("%s takes SQL and storage URLs, and is not kept for admins", route.Pattern)
 		}
 		request := wildcard.ReplaceAllString(strings.ReplaceAll(route.Pattern, "{$}", ""), "99")
 		if got := s.send(server.Anyone, request, nil); (got.status == http.StatusUnauthorized) != (request != "GET /healthz") {
@@ -163,5 +166,16 @@ func TestBadRequests(t *testing.T) {
 		if got := s.send(auth.Operator, "POST /api/v1/uploads", io.MultiReader(&body), "Content-Type", form.FormDataContentType()); got.status != status {
 			t.Errorf("a form with %d bytes: %d %s", size, got.status, got.body)
 		}
+	}
+}
+
+func TestTheBodyOfAGetIsNotRead(t *testing.T) {
+	s := newSite(t, dbtest.SQLite(t))
+	var body bytes.Buffer
+	form := multipart.NewWriter(&body)
+	must(io.WriteString(must(form.CreateFormField("table")), "nowhere"))
+	form.Close()
+	if got := s.send(auth.Viewer, "GET /duplicates", &body, "Content-Type", form.FormDataContentType()); got.status != http.StatusOK {
+		t.Errorf("the page read its table from the body: %d", got.status)
 	}
 }
