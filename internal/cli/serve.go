@@ -65,6 +65,9 @@ func (a *app) serve(ctx context.Context, db *eim.DB, o serveFlags) error {
 	switch {
 	case err != nil || maxUpload == 0 || maxUpload > math.MaxInt64/2:
 		return usageError("--max-upload takes a size such as 200MB")
+	case o.listen == "":
+		// An unset variable in a script must not open the server to other hosts.
+		return usageError("--listen takes HOST:PORT, such as %s", defaultListen)
 	case o.queue.Keep < time.Minute:
 		return usageError("--keep must be a minute or more")
 	case (o.certFile == "") != (o.keyFile == ""):
