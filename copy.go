@@ -37,7 +37,7 @@ type CopyRequest struct {
 // a target that is not gets adopted, and so gains eim's own tables, once the copy has been checked.
 func Copy(ctx context.Context, r CopyRequest, o TaskOptions) (*Report, error) {
 	keys, err := parseKeys(r.Keys)
-	if err = errors.Join(err, r.check(), o.check()); err != nil {
+	if err = errors.Join(err, r.check(), o.Check()); err != nil {
 		return nil, err
 	}
 	source, err := openSide(ctx, r.From, r.FromOptions, nil)

@@ -58,7 +58,8 @@ type TaskOptions struct {
 
 const highestLogLevel = 5
 
-func (o TaskOptions) check() error {
+// Check reports an option that is out of its range.
+func (o TaskOptions) Check() error {
 	if o.LogLevel != nil && (*o.LogLevel < 0 || *o.LogLevel > highestLogLevel) {
 		return badOption("--log-level runs from 0 to %d", highestLogLevel)
 	}
@@ -123,7 +124,7 @@ func (w *work) do(ctx context.Context, t *task.Task) error {
 //
 // If the same requests, on the same input, were interrupted before, it finishes that task.
 func (db *DB) Do(ctx context.Context, o TaskOptions, requests ...Request) (*Report, error) {
-	if err := o.check(); err != nil {
+	if err := o.Check(); err != nil {
 		return nil, err
 	}
 	works := make([]*work, len(requests))

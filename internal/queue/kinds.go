@@ -9,6 +9,7 @@ import (
 
 	"eim"
 	"eim/internal/model"
+	"eim/internal/tabular"
 	"eim/internal/task"
 )
 
@@ -61,6 +62,9 @@ func planImport(m *eim.Model, r *eim.ImportRequest) (*plan, error) {
 func planExport(m *eim.Model, r *eim.ExportRequest) (*plan, error) {
 	iface, err := m.Interface(r.Table)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := tabular.ParseFormat(r.Format); err != nil {
 		return nil, err
 	}
 	r.Output = cmp.Or(r.Output, strings.ToLower(iface.Name+"."+cmp.Or(r.Format, "csv")))

@@ -1,6 +1,7 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"io"
@@ -104,7 +105,7 @@ func (w *Work) plan(m *eim.Model) (*plan, error) {
 		return nil, invalidf("give exactly one of %s", strings.Join(names, ", "))
 	}
 	p, err := given[0]()
-	if err != nil {
+	if err = cmp.Or(err, w.Check()); err != nil {
 		return nil, &eim.OptionError{Err: err}
 	}
 	if w.DryRun && p.noDryRun {

@@ -138,6 +138,8 @@ func TestBadRequests(t *testing.T) {
 		{"POST /tasks", `{"export": {"table": "accounts"}, "undo": {"task": 1}}`, 422, "exactly one"},
 		{"POST /tasks", `{"export": {"table": "accounts", "wehre": "1 = 0"}}`, 422, "wehre"},
 		{"POST /tasks", `{"export": {"table": "acounts"}}`, 422, "did you mean"},
+		{"POST /tasks", `{"export": {"table": "accounts", "format": "docx"}}`, 422, "unknown format"},
+		{"POST /tasks", `{"export": {"table": "accounts"}, "log_level": 9}`, 422, "from 0 to 5"},
 		{"POST /tasks", `{"import": {"table": "accounts"}}`, 422, "name a file"},
 		{"POST /tasks", `{"import": {"table": "accounts", "file": "-"}}`, 422, "name a file"},
 		{"POST /tasks", `{"import": {"table": "accounts", "file": "upload:gone\u0000"}}`, 404, "may have expired"},
