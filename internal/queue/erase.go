@@ -37,7 +37,7 @@ func Erase(ctx context.Context, db *eim.DB, tasks []int64) error {
 		}
 		files := slices.Collect(maps.Values(e.Inputs))
 		for _, f := range e.Outputs {
-			files = append(files, storedFile{f, e.Folder})
+			files = append(files, storedFile{File: f, Folder: e.Folder})
 		}
 		if err := r.removeFiles(ctx, files); err != nil {
 			return err

@@ -32,6 +32,18 @@ type File struct {
 type storedFile struct {
 	File
 	Folder string `json:"folder"`
+	// Owner uploaded the file, and Job is set once it has been submitted as an IFB job.
+	Owner string `json:"owner,omitempty"`
+	Job   bool   `json:"job,omitempty"`
+}
+
+// allow keeps a job's file from other users. It may hold a password, and whoever can see
+// the task can see the file's id.
+func (f storedFile) allow(user auth.User) error {
+	if !f.Job || f.Owner == user.Name {
+		return nil
+	}
+	return user.Need(auth.Admin, "a job's file that somebody else uploaded, which may hold a password,")
 }
 
 func (f storedFile) key() string { return strings.TrimPrefix(f.ID, uploadPrefix) }
@@ -76,7 +88,7 @@ func createFile(ctx context.Context, location, name string, keep time.Duration) 
 	if err != nil {
 		return nil, err
 	}
-	f := &newFile{storedFile: storedFile{File{ID: uploadPrefix + strings.ToLower(rand.Text()), Name: name}, location}, keep: keep}
+	f := &newFile{storedFile: storedFile{File: File{ID: uploadPrefix + strings.ToLower(rand.Text()), Name: name}, Folder: location}, keep: keep}
 	f.content, err = folder.Create(ctx, f.key())
 	return f, err
 }
@@ -99,6 +111,7 @@ func (q *Queue) Upload(ctx context.Context, user auth.User, name string, content
 		return File{}, err
 	}
 	defer f.content.Discard()
+	f.Owner = user.Name
 	if _, err := io.CopyBuffer(f, content, make([]byte, 256<<10)); err != nil {
 		return File{}, err
 	}
@@ -115,9 +128,22 @@ func (q *Queue) OpenFile(ctx context.Context, id string) (File, io.ReadCloser, e
 	return f.File, content, err
 }
 
-// renew gives a file its whole life again.
-func (q *Queue) renew(ctx context.Context, id string) (storedFile, error) {
-	f, err := q.files.Change(ctx, id, func(*storedFile) (time.Duration, error) { return q.options.Keep, nil })
+// OpenUpload reads an upload, or a file that a task made, if the user may.
+func (q *Queue) OpenUpload(ctx context.Context, user auth.User, id string) (File, io.ReadCloser, error) {
+	f, err := q.files.Get(ctx, id)
+	if err = cmp.Or(missingFile(id, err), f.allow(user)); err != nil {
+		return File{}, nil, err
+	}
+	content, err := f.open(ctx)
+	return f.File, content, err
+}
+
+// renew gives a file its whole life again, if the user may have it as an input.
+func (q *Queue) renew(ctx context.Context, user auth.User, id string, asJob bool) (storedFile, error) {
+	f, err := q.files.Change(ctx, id, func(f *storedFile) (time.Duration, error) {
+		f.Job = f.Job || asJob
+		return q.options.Keep, f.allow(user)
+	})
 	return f, missingFile(id, err)
 }
 

@@ -55,10 +55,12 @@ func planRun(r *eim.RunRequest) *plan {
 // privilegeOf names what processes have that only an admin may ask, if anything.
 func privilegeOf(processes []*job.Process) string {
 	for _, p := range processes {
+		// An export writes the keys of its target whatever ONLY BASE TABLES says.
+		uses := func(t *model.Table) bool { return p.UsesTable(t) || t == p.Interface.Target.Table }
 		switch {
 		case p.Filter != nil || p.Matches != nil || p.SessionSQL != nil || p.TransactionSQL != nil:
 			return "the SQL in [" + p.Name + "]"
-		case p.AttachmentDirectory != "" && reachesAttachments(p.Interface, p.UsesTable):
+		case p.AttachmentDirectory != "" && reachesAttachments(p.Interface, uses):
 			return usingAttachments
 		}
 	}

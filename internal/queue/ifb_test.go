@@ -1,6 +1,7 @@
 package queue_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -42,4 +43,27 @@ func TestAJobIsJudgedAgainWhenItRuns(t *testing.T) {
 	if got := must(s.Task(t.Context(), id)); got.State != task.Failed || !strings.Contains(got.Error, "takes the admin role") {
 		t.Errorf("the task is %s: %s", got.State, got.Error)
 	}
+}
+
+func TestAJobsFileIsKeptFromOtherUsers(t *testing.T) {
+	s := newSite(t, dbtest.SQLite(t), queue.Options{})
+	const text = "[Siebel Interface Manager]\nPASSWORD = hunter2\nPROCESS = p\n[p]\nTYPE = IMPORT\nTABLE = EIM_ACCOUNT\nBATCH = 1\n"
+	ctx, colleague := t.Context(), auth.User{Name: "oscar", Role: auth.Operator}
+	asJob := func(file string) queue.Work { return queue.Work{Run: &eim.RunRequest{File: file}} }
+	asRows := func(file string) queue.Work {
+		return queue.Work{Import: &eim.ImportRequest{Table: "accounts", Source: eim.Source{File: file}}}
+	}
+	job := must(s.Upload(ctx, operator, "job.ifb", strings.NewReader(text))).ID
+	rows := must(s.Upload(ctx, operator, "a.csv", strings.NewReader("NAME\nAcme\n"))).ID
+	must(s.Submit(ctx, operator, asJob(job)))
+	must(s.Submit(ctx, admin, asJob(job)))
+	for _, work := range []queue.Work{asJob(job), asRows(job), asJob(rows)} {
+		if _, err := s.Submit(ctx, colleague, work); !errors.Is(err, auth.ErrForbidden) {
+			t.Errorf("a colleague's task got %v", err)
+		}
+	}
+	if _, _, err := s.OpenUpload(ctx, colleague, job); !errors.Is(err, auth.ErrForbidden) {
+		t.Errorf("a colleague's look got %v", err)
+	}
+	must(s.Submit(ctx, colleague, asRows(rows)))
 }

@@ -61,7 +61,7 @@ func (q *Queue) admitFiles(ctx context.Context, user auth.User, p *plan, e *entr
 		var f storedFile
 		var err error
 		if strings.HasPrefix(*in.name, uploadPrefix) {
-			f, err = q.renew(ctx, *in.name)
+			f, err = q.renew(ctx, user, *in.name, e.Work.Run != nil)
 			e.Inputs[f.ID] = f
 		} else {
 			f.Name, err = place(in.name)
