@@ -249,3 +249,20 @@ func TestLeavesAnApplicationsRiverAlone(t *testing.T) {
 		t.Errorf("got %v, want a refusal", err)
 	}
 }
+
+// The server has died after it gave the task its number.
+func TestAHalfSubmittedTaskSaysSo(t *testing.T) {
+	s := newSite(t, dbtest.SQLite(t), queue.Options{})
+	var id int64
+	must(id, store.In(t.Context(), s.db.Backend().Store, store.Write, func(tx store.Tx) (err error) {
+		id, err = task.Reserve(t.Context(), tx, "import", admin.Name)
+		return err
+	}))
+	s.query("UPDATE EIM__TASK SET STARTED = '2020-01-01 00:00:00'")
+	if got := must(s.Task(t.Context(), id)); !strings.Contains(got.Notice, "cut short") {
+		t.Errorf("the task is %s, with the notice %q", got.State, got.Notice)
+	}
+	if got := must(s.Cancel(t.Context(), admin, id)); got.State != task.Cancelled {
+		t.Errorf("the cancelled task is %s", got.State)
+	}
+}

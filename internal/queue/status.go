@@ -39,6 +39,9 @@ type Task struct {
 // NoWorker is the notice of a task that nobody is there to run.
 const NoWorker = "no worker is running; start `eim worker` or `eim serve`"
 
+// cutShort is the notice of a task whose server died between numbering it and storing its work.
+const cutShort = "its submission was cut short, so it will never run; cancel it, and submit it again"
+
 // Task returns one task, whether the queue or a command started it.
 func (q *Queue) Task(ctx context.Context, id int64) (Task, error) {
 	// Files are listed before a task is over, so read in this order it never lacks them.
@@ -101,6 +104,8 @@ func (all records) complete(ctx context.Context, recorded []eim.TaskEntry) ([]Ta
 		}
 		if e := entries[r.Task]; e != nil {
 			tasks[i].complete(e, workers)
+		} else if r.State == task.Queued && time.Since(r.Started) > enqueueTimeout {
+			tasks[i].Notice = cutShort
 		}
 	}
 	return tasks, err

@@ -130,6 +130,9 @@ const (
 	usualPriority   = 2
 )
 
+// enqueueTimeout bounds the time from a task's number to its entry.
+const enqueueTimeout = time.Minute
+
 func (q *Queue) enqueue(ctx context.Context, e entry) (int64, error) {
 	err := q.write(ctx, func(tx store.Tx) (err error) {
 		e.Task, err = task.Reserve(ctx, tx, e.Command, e.User)
@@ -139,7 +142,7 @@ func (q *Queue) enqueue(ctx context.Context, e entry) (int64, error) {
 		return 0, err
 	}
 	// The task has its number, so a caller that gives up now must not leave it half made.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), enqueueTimeout)
 	defer cancel()
 	if err := q.entries.Put(ctx, key(e.Task), e, serverdb.Forever); err != nil {
 		return 0, errors.Join(err, q.conclude(ctx, e, nil, fmt.Errorf("it could not be queued: %w", err)))
