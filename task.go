@@ -113,8 +113,12 @@ func (w *work) close() {
 
 func (w *work) do(ctx context.Context, t *task.Task) error {
 	err := w.run(ctx, t)
-	if w.after == nil || ctx.Err() != nil {
+	if w.after == nil {
 		return err
+	}
+	if ctx.Err() != nil {
+		// Without its files the task is not finished, even if all its rows are in.
+		return cmp.Or(err, ctx.Err())
 	}
 	return errors.Join(err, w.after())
 }
