@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
@@ -59,10 +60,16 @@ func (q *Queue) openRiver(ctx context.Context, backend eim.Backend) (*riverPool,
 		db.SetMaxOpenConns(1)
 		return poolOf(q, riversqlite.New(db), "", func() { db.Close() }), nil
 	}
-	pool, err := pgxpool.New(ctx, backend.Location)
+	config, err := pgxpool.ParseConfig(backend.Location)
 	if err != nil {
 		// The parser's own message can hold the password.
 		return nil, errors.New("the queue cannot use the database URL")
+	}
+	// The default prepares statements by name, which a pooler in transaction mode mixes up.
+	config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
 	}
 	return poolOf(q, riverpgxv5.New(pool), backend.Schema, pool.Close), nil
 }
