@@ -57,6 +57,12 @@ func (db *DB) Model() *Model { return db.model }
 // String is the database's location, without its password.
 func (db *DB) String() string { return connect.Mask(db.location) }
 
+// WithWaiting returns a context in which work that is no task, such as a feed or [Init], tells
+// waiting whom it has to wait for. A task tells its Events.
+func WithWaiting(ctx context.Context, waiting func(holder string)) context.Context {
+	return store.WithWaiting(ctx, waiting)
+}
+
 // read runs work on a snapshot of the database.
 func (db *DB) read(ctx context.Context, work func(store.Tx) error) error {
 	return store.In(ctx, db.store, store.Snapshot, work)

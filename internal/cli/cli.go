@@ -59,7 +59,8 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	root := a.rootCommand()
 	root.SetArgs(args)
 	a.noteStart(root)
-	cmd, err := root.ExecuteContextC(ctx)
+	waiting := func(holder string) { fmt.Fprintln(a.stderr, "waiting for", holder) }
+	cmd, err := root.ExecuteContextC(eim.WithWaiting(ctx, waiting))
 	if err == nil {
 		return exitOK
 	}

@@ -52,6 +52,8 @@ type session struct {
 	Feeds
 	*stored
 	folder *storage.Folder
+	// held guards each change to the folder, which may be another session's once the lock is lost.
+	held store.Held
 }
 
 func (f Feeds) open(ctx context.Context, engine, part string) (s *session, release func(), err error) {
@@ -60,7 +62,7 @@ func (f Feeds) open(ctx context.Context, engine, part string) (s *session, relea
 		return nil, nil, err
 	}
 	f.DB, release = held, held.Release
-	s = &session{Feeds: f}
+	s = &session{Feeds: f, held: held}
 	err = f.read(ctx, func(tx store.Tx) (err error) {
 		s.stored, err = loadEngine(ctx, tx, engine)
 		return err

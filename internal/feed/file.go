@@ -39,6 +39,8 @@ type fileWriter struct {
 	out    storage.File
 	digest hash.Hash
 	rows   tabular.Writer
+	// store commits out.
+	store func() error
 }
 
 func (s *session) createFile(ctx context.Context, r *Run, v *view, batch int) (w *fileWriter, err error) {
@@ -50,6 +52,7 @@ func (s *session) createFile(ctx context.Context, r *Run, v *view, batch int) (w
 		w.out.Discard()
 		return nil, err
 	}
+	w.store = func() error { return s.held.Guard(ctx, w.out.Commit) }
 	return w, nil
 }
 
@@ -75,7 +78,7 @@ func (w *fileWriter) commit() (File, error) {
 		return File{}, err
 	}
 	w.SHA256 = hex.EncodeToString(w.digest.Sum(nil))
-	return w.File, w.out.Commit()
+	return w.File, w.store()
 }
 
 // series writes a category's rows as files. It makes none for no rows.

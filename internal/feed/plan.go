@@ -158,7 +158,7 @@ func (s *session) writeBatch(ctx context.Context, b *Batch, keys page) (written 
 	})
 	if err = out.close(err); err == nil && len(b.Files) == 0 {
 		// An earlier try may have had rows to write.
-		err = s.folder.Delete(ctx, r.Folder()+"/"+r.fileName(v.name, b.Number))
+		err = s.held.Guard(ctx, func() error { return s.folder.Delete(ctx, r.Folder()+"/"+r.fileName(v.name, b.Number)) })
 	}
 	return written, err
 }

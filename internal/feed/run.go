@@ -112,7 +112,7 @@ func (s *session) clear(ctx context.Context, r *Run) error {
 	manifest, err := s.folder.Open(ctx, path.Join(r.Folder(), manifestName))
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return s.folder.DeleteFolder(ctx, r.Folder())
+		return s.held.Guard(ctx, func() error { return s.folder.DeleteFolder(ctx, r.Folder()) })
 	case err != nil:
 		return err
 	}

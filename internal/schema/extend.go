@@ -19,7 +19,7 @@ type Object struct {
 // process does. It notes them first, so that Remove drops them, in this order, even if
 // create is cut short.
 func Extend(ctx context.Context, db store.DB, objects []Object, create func() error) error {
-	held, err := db.Lock(ctx, store.Locks{Write: []string{Settings.Name}}, func(string) {})
+	held, err := db.Lock(ctx, store.Locks{Write: []string{Settings.Name}}, nil)
 	if err != nil {
 		return err
 	}

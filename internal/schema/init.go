@@ -48,7 +48,7 @@ func Init(ctx context.Context, db store.DB, user []model.Source, own []*model.Ta
 }
 
 func exclusively(ctx context.Context, db store.DB, work func(store.Tx) error) error {
-	held, err := db.Lock(ctx, store.Locks{Write: []string{Settings.Name}}, func(string) {})
+	held, err := db.Lock(ctx, store.Locks{Write: []string{Settings.Name}}, nil)
 	if err != nil {
 		return err
 	}

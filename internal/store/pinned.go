@@ -36,6 +36,7 @@ func (p *pinned) Alone(context.Context, Query, Each) (int64, error) {
 
 func (p *pinned) Lock(context.Context, Locks, func(string)) (Held, error) { return p, nil }
 func (p *pinned) Recover(context.Context) error                           { return nil }
+func (p *pinned) Guard(_ context.Context, work func() error) error        { return work() }
 func (p *pinned) Release()                                                {}
 
 func (p *pinned) Writers() int     { return 1 }

@@ -52,6 +52,7 @@ const keeperSettings = `SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout 
 SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) IS NOT NULL;`
 
 func (db *database) Lock(ctx context.Context, locks store.Locks, waiting func(holder string)) (store.Held, error) {
+	waiting = store.Waiting(ctx, waiting)
 	h := &held{database: db, locks: locks, waiting: waiting, token: rand.Int64N(1 << 62), released: make(chan struct{})}
 	guards := []string{h.mark(store.Write)}
 	for _, name := range names(locks) {
@@ -117,6 +118,15 @@ func (h *held) Begin(ctx context.Context, mode store.Mode) (store.Tx, error) {
 		return nil, transient(store.ErrLocksLost.Error(), store.ErrLocksLost)
 	}
 	return t, nil
+}
+
+func (h *held) Guard(ctx context.Context, work func() error) error {
+	return store.In(ctx, h, store.Write, func(tx store.Tx) error {
+		if _, err := tx.Exec(ctx, "SET LOCAL idle_in_transaction_session_timeout = 0"); err != nil {
+			return err
+		}
+		return work()
+	})
 }
 
 func (h *held) Recover(ctx context.Context) error {

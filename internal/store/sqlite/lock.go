@@ -37,6 +37,7 @@ var realmPattern = regexp.MustCompile(`^(-[0-9a-f]{16})?$`)
 // Lock takes one lock for the whole database, which has only one writer anyway. Its file
 // stays, since removing it would let two tasks lock two files of one name.
 func (d *db) Lock(ctx context.Context, locks store.Locks, waiting func(holder string)) (store.Held, error) {
+	waiting = store.Waiting(ctx, waiting)
 	if len(locks.Write)+len(locks.Read) == 0 {
 		return &held{db: d, waiting: waiting}, nil
 	}
@@ -98,6 +99,8 @@ func (h *held) Begin(ctx context.Context, mode store.Mode) (store.Tx, error) {
 }
 
 func (h *held) Recover(context.Context) error { return nil }
+
+func (h *held) Guard(_ context.Context, work func() error) error { return work() }
 
 func (h *held) Release() {
 	if h.file != nil {
