@@ -3,14 +3,19 @@
 package faults
 
 import (
+	"bufio"
+	"context"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"eim/internal/cli"
 	"eim/internal/store"
 	"eim/internal/store/connect"
 	"eim/internal/value"
@@ -109,4 +114,36 @@ func (w *world) application(ended *atomic.Bool, companies, lasting int) (added i
 		w.Error("the application wrote nothing")
 	}
 	return added
+}
+
+func TestAWaitForAnApplicationIsTold(t *testing.T) {
+	onBoth(t, func(t *testing.T, server func(testing.TB) string) {
+		w, ctx := newWorld(t, server), t.Context()
+		w.init()
+		w.write("old.csv", "NAME\nOld 0\n")
+		w.ok("import EIM_COMPANY old.csv")
+		db, err := connect.Open(ctx, w.db, connect.Options{})
+		must(t, err)
+		defer db.Close()
+		tx, err := db.Begin(ctx, store.Write)
+		must(t, err)
+		_, err = tx.Exec(ctx, "UPDATE COMPANY SET REVENUE = 1")
+		must(t, err)
+
+		patient, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		notices, stderr := io.Pipe()
+		status := make(chan int)
+		go func() {
+			exit := cli.Main(patient, []string{"--db", w.db, "delete", "EIM_COMPANY", "old.csv"}, strings.NewReader(""), io.Discard, stderr)
+			stderr.Close()
+			status <- exit
+		}()
+		notice, _ := bufio.NewReader(notices).ReadString('\n')
+		notices.Close()
+		must(t, tx.Commit(ctx))
+		if exit := <-status; exit != 0 || !regexp.MustCompile(`^waiting for (connection \d+|another connection that is writing)`).MatchString(notice) {
+			t.Errorf("the delete says %q, and exits with %d", notice, exit)
+		}
+	})
 }

@@ -4,4 +4,9 @@
 // By default each test tries a few seeded moments. This tries them all, and takes long:
 //
 //	go test ./internal/faults -long -timeout 0 -v
+//
+// They also open the stored data of each format, in testdata. A release that raises
+// schema.FormatVersion adds its own, with sqlite3 and pg_dump installed, and leaves the older alone:
+//
+//	go test ./internal/faults -run MakeStoredData -make-stored
 package faults

@@ -95,3 +95,23 @@ func TestPostgresRestarts(t *testing.T) {
 		})
 	}
 }
+
+// A bulk load's files have the same names whoever writes them.
+func TestAFeedThatLostItsLockLeavesTheFilesAlone(t *testing.T) {
+	tr := newTrial(newWorld(t, dbtest.Postgres), scenario{name: "feed sync", command: "feed sync"}, small)
+	p, direct := tr.throughProxy()
+	var once sync.Once
+	r := tr.eim(hook(func(call string) error {
+		if call == "SELECT COMPANY" {
+			once.Do(func() {
+				p.cutKeeper()
+				direct.ok(changes[0], "feed bulk lake")
+			})
+		}
+		return nil
+	}).in(t.Context()), "feed bulk lake")
+	if r.status != 1 || !strings.Contains(r.output, "the connection that held the locks was lost") {
+		t.Errorf("the first load exits with %d:\n%s", r.status, r.output)
+	}
+	tr.expectFed()
+}

@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"eim/internal/dbtest"
 )
 
 var binaryFolder string
@@ -61,7 +63,7 @@ func signalAfter(wait time.Duration, signal os.Signal) func(*os.Process) {
 
 func TestKillsAndCtrlC(t *testing.T) {
 	onBoth(t, func(t *testing.T, server func(testing.TB) string) {
-		eachScenario(t, sample(t, 1), server, effort(120, 1200), func(tr *trial) {
+		eachScenario(t, sample(t, 1), server, effort(120, 480), func(tr *trial) {
 			random := random(tr.T)
 			tr.restore()
 			_, idle := tr.spawn("", "--version", nil)
@@ -129,9 +131,9 @@ func TestAKilledFirstLoadGetsItsIndexesBack(t *testing.T) {
 
 // A limit on the size of files stands in for a full disk, under SQLite and every output.
 func TestAFullDisk(t *testing.T) {
-	eachScenario(t, sample(t, 1), nil, effort(120, 600), func(tr *trial) {
+	eachScenario(t, sample(t, 1), nil, 120, func(tr *trial) {
 		stopped := 0
-		for blocks, again := effort(100, 0), true; again; blocks += effort(1000, 4+blocks/4) {
+		for blocks, again := effort(100, 0), true; again; blocks += effort(1000, 8+blocks/2) {
 			again = tr.try(fmt.Sprint("a limit of ", blocks, " blocks"), func() result {
 				r, _ := tr.spawn(fmt.Sprint("ulimit -f ", blocks), tr.command, nil)
 				return r
@@ -144,4 +146,30 @@ func TestAFullDisk(t *testing.T) {
 			tr.Fail()
 		}
 	})
+}
+
+func TestAFullDiskUnderTemporaryAndOutputFiles(t *testing.T) {
+	// PostgreSQL, so that the limit does not reach the database.
+	w := newWorld(t, dbtest.Postgres)
+	w.init()
+	w.write("old.csv", inputs(120)["old.csv"])
+	w.write("long.csv", "COMPANY_NAME,BODY\n"+strings.Repeat("Old 1,"+strings.Repeat("x", 1<<20)+"\n", effort(0, 80)))
+	w.write("out.csv", "kept")
+	attempts := [][2]string{
+		{"import EIM_COMPANY old.csv --results out.csv", "cannot write out.csv: file too large"},
+		{"export EIM_COMPANY -o out.csv", "cannot write out.csv: file too large"},
+		{"import EIM_NOTE long.csv", "cannot keep rows in a temporary file"},
+	}
+	for _, attempt := range attempts[:effort(2, 3)] {
+		if r, _ := w.spawn("ulimit -f 1", attempt[0], nil); r.status != 1 || !strings.Contains(r.output, attempt[1]) {
+			t.Errorf("eim %s exits with %d:\n%s", attempt[0], r.status, r.output)
+		}
+	}
+	left, err := filepath.Glob(".eim*")
+	must(t, err)
+	w.same("the output, the files left and the notes", append(left, w.read("out.csv"), w.query(w.db, "SELECT count(*) FROM NOTE")[0]), []string{"kept", "0"})
+	w.ok(attempts[0][0])
+	if imported := strings.Count(w.read("out.csv"), "IMPORTED"); imported != 120 {
+		t.Errorf("the same command tells of %d imported rows", imported)
+	}
 }

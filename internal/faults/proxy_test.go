@@ -61,7 +61,7 @@ func (p *proxy) serve(client net.Conn, target string) {
 		var n int
 		n, err = client.Read(buffer)
 		switch sent := buffer[:n]; {
-		case bytes.Contains(sent, []byte("idle_in_transaction_session_timeout")):
+		case bytes.Contains(sent, []byte("SET LOCAL statement_timeout = 0")):
 			p.locked(func() { p.keeper = client })
 		case bytes.HasSuffix(sent, []byte("COMMIT\x00")) && p.commits.Add(-1) == 0:
 			client.Close()

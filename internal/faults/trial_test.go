@@ -139,14 +139,18 @@ func (tr *trial) judge() {
 		tr.same("the copy and its source", tr.query(tr.remote, data...), tr.end)
 	}
 	if tr.name != "remote sync" {
-		tr.same("the feed and its source", tr.consumed(),
-			tr.query(tr.db, "SELECT c.ROW_ID, c.NAME, p.NAME FROM COMPANY c LEFT JOIN COMPANY p ON p.ROW_ID = c.PARENT_ID"))
+		tr.expectFed()
 	}
 	if len(tasks) > 0 {
 		// So does the journal.
 		tr.ok("undo " + tasks[0])
 		tr.same("the data after an undo and those before", tr.query(tr.db, data...), tr.start)
 	}
+}
+
+func (tr *trial) expectFed() {
+	tr.same("the feed and its source", tr.consumed(),
+		tr.query(tr.db, "SELECT c.ROW_ID, c.NAME, p.NAME FROM COMPANY c LEFT JOIN COMPANY p ON p.ROW_ID = c.PARENT_ID"))
 }
 
 // consumed is what a reader of the feed's published runs ends up with.
