@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
@@ -46,6 +48,9 @@ type RunRequest struct {
 	// Permit, if set, can refuse the processes just before they run. Those of an earlier look
 	// may differ, as a job can depend on the time and on the model.
 	Permit func([]*job.Process) error `json:"-" yaml:"-"`
+	// SHA256, if set, is the sum in hexadecimal that the file must have. It keeps a task that
+	// waits in a queue from running another job than the one that was asked for.
+	SHA256 string `json:"sha256,omitempty" yaml:"sha256"`
 }
 
 // Run runs one [RunRequest] as a task.
@@ -80,6 +85,9 @@ func (r RunRequest) parse(ctx context.Context) (j parsedJob, err error) {
 		return j, err
 	}
 	j.name = inputName(file)
+	if r.SHA256 != "" && !strings.EqualFold(r.SHA256, fmt.Sprintf("%x", sha256.Sum256(j.text))) {
+		return j, fmt.Errorf("%s has changed since the task was submitted; give each task a file of its own, or use variables", j.name)
+	}
 	j.File, err = ifb.Parse(j.name, j.text)
 	return j, err
 }

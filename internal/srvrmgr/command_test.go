@@ -47,7 +47,7 @@ func read(line string) (order, error) {
 
 var refusals = map[string]string{
 	`hunter2`:                           "no such command",
-	`strat task for comp eim`:           "did you mean start task",
+	`stamt task for comp eim`:           "did you mean start task",
 	`shutdown comp eim`:                 "no such command",
 	`run task`:                          "component is missing",
 	`run task for comp`:                 "name is missing",

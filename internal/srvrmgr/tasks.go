@@ -3,8 +3,10 @@ package srvrmgr
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/user"
 	"strconv"
@@ -12,6 +14,7 @@ import (
 
 	"eim"
 	"eim/internal/auth"
+	"eim/internal/ifb"
 	"eim/internal/queue"
 )
 
@@ -51,10 +54,25 @@ func (s *session) enqueue(ctx context.Context, o order) (t queue.Task, err error
 	if o.job.Directory, err = os.Getwd(); err != nil {
 		return t, err
 	}
+	if o.job.SHA256, err = sumOf(o.job.File); err != nil {
+		return t, err
+	}
 	if err := s.joinQueue(ctx); err != nil {
 		return t, err
 	}
 	return s.queue.SubmitLogged(ctx, s.admin(o.options.User), queue.Work{Run: &o.job, TaskOptions: o.options}, o.logDir)
+}
+
+// sumOf pins a job. The queue cannot keep a copy, as the file may hold a password.
+func sumOf(path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	sum := sha256.New()
+	_, err = io.Copy(sum, io.LimitReader(file, ifb.MaxFileBytes))
+	return fmt.Sprintf("%x", sum.Sum(nil)), err
 }
 
 func (s *session) startTask(ctx context.Context, c command) error {
