@@ -147,7 +147,7 @@ func uploadTo(page string) func(*visit) (string, error) {
 
 // readUpload lets read have the file that the address names. Its error is about that file.
 func (v *visit) readUpload(read func(name string, content io.Reader) error) (queue.File, error) {
-	file, content, err := v.Queue.OpenFile(v.ctx, v.r.PathValue("file"))
+	file, content, err := v.Queue.OpenFile(v.ctx, server.UserOf(v.ctx), v.r.PathValue("file"))
 	if err != nil {
 		return file, err
 	}

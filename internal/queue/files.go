@@ -118,18 +118,8 @@ func (q *Queue) Upload(ctx context.Context, user auth.User, name string, content
 	return f.File, q.commit(ctx, f)
 }
 
-// OpenFile reads an upload, or a file that a task made, by its id.
-func (q *Queue) OpenFile(ctx context.Context, id string) (File, io.ReadCloser, error) {
-	f, err := q.files.Get(ctx, id)
-	if err != nil {
-		return File{}, nil, missingFile(id, err)
-	}
-	content, err := f.open(ctx)
-	return f.File, content, err
-}
-
-// OpenUpload reads an upload, or a file that a task made, if the user may.
-func (q *Queue) OpenUpload(ctx context.Context, user auth.User, id string) (File, io.ReadCloser, error) {
+// OpenFile reads an upload, or a file that a task made, if the user may.
+func (q *Queue) OpenFile(ctx context.Context, user auth.User, id string) (File, io.ReadCloser, error) {
 	f, err := q.files.Get(ctx, id)
 	if err = cmp.Or(missingFile(id, err), f.allow(user)); err != nil {
 		return File{}, nil, err

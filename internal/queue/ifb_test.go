@@ -62,7 +62,7 @@ func TestAJobsFileIsKeptFromOtherUsers(t *testing.T) {
 			t.Errorf("a colleague's task got %v", err)
 		}
 	}
-	if _, _, err := s.OpenUpload(ctx, colleague, job); !errors.Is(err, auth.ErrForbidden) {
+	if _, _, err := s.OpenFile(ctx, colleague, job); !errors.Is(err, auth.ErrForbidden) {
 		t.Errorf("a colleague's look got %v", err)
 	}
 	must(s.Submit(ctx, colleague, asRows(rows)))

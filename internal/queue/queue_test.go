@@ -178,7 +178,7 @@ func TestExpiredFilesGo(t *testing.T) {
 		if left := must(os.ReadDir(folder)); len(left) != 2 {
 			t.Errorf("the folder holds %v, want all but the unused upload", left)
 		}
-		if _, _, err := s.OpenFile(t.Context(), unused); !errors.Is(err, queue.ErrNotFound) {
+		if _, _, err := s.OpenFile(t.Context(), admin, unused); !errors.Is(err, queue.ErrNotFound) {
 			t.Errorf("an expired upload: %v", err)
 		}
 		if mode := must(os.Stat(filepath.Join(folder, strings.TrimPrefix(fresh, "upload:")))).Mode(); mode&0o077 != 0 && os.PathSeparator == '/' {

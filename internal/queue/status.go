@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"eim"
+	"eim/internal/auth"
 	"eim/internal/serverdb"
 	"eim/internal/task"
 )
@@ -162,7 +163,8 @@ func (q *Queue) OpenOutput(ctx context.Context, id int64, output Output) (File, 
 	} else if err != nil {
 		return f, nil, err
 	}
-	return q.OpenFile(ctx, f.ID)
+	// A task's own files are for everybody who can see the task.
+	return q.OpenFile(ctx, auth.User{Role: auth.Viewer}, f.ID)
 }
 
 // Load is how busy a queue is.

@@ -181,3 +181,14 @@ func TestTheBodyOfAGetIsNotRead(t *testing.T) {
 		t.Errorf("the page read its table from the body: %d", got.status)
 	}
 }
+
+func TestNoPageShowsAColleaguesJob(t *testing.T) {
+	s := newSite(t, dbtest.SQLite(t))
+	const job = "[Siebel Interface Manager]\nPASSWORD = hunter2\nPROCESS = p\n[p]\nTYPE = IMPORT\nTABLE = EIM_ACCOUNT\nBATCH = 1\n"
+	file := s.upload("job.ifb", job)
+	s.call(auth.Operator, "POST /tasks", `{"run": {"file": "`+file+`"}}`, http.StatusAccepted)
+	s.tokens[auth.Operator] = must(s.Keeper.Issue(t.Context(), auth.Token, auth.User{Name: "a colleague", Role: auth.Operator}, 0))
+	if got := s.send(auth.Operator, "GET /import/"+file, nil); got.status != http.StatusForbidden || strings.Contains(got.body, "hunter2") {
+		t.Errorf("the job's file, read as rows: %d", got.status)
+	}
+}
