@@ -82,7 +82,9 @@ func TestKillsAndCtrlC(t *testing.T) {
 					}) {
 						stopped++
 					} else {
-						whole = whole * 9 / 10
+						// The machine's speed varies.
+						tr.restore()
+						_, whole = tr.spawn("", tr.command, nil)
 					}
 				}
 				tr.Logf("%s %d times", signal, wanted)
