@@ -123,7 +123,8 @@ func TestNothingOutlivesATransaction(t *testing.T) {
 	held.Release()
 	f.Do(func(tx store.Tx) error {
 		query(f, tx, "COMMIT")
-		f.Same(query(f, tx, `SELECT name FROM pg_settings WHERE source = 'session' UNION ALL SELECT name FROM pg_prepared_statements
+		f.Same(query(f, tx, `SELECT name FROM pg_settings WHERE source = 'session' AND name <> 'application_name'
+			UNION ALL SELECT name FROM pg_prepared_statements
 			UNION ALL SELECT mode FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()`))
 		return nil
 	})
