@@ -3,9 +3,7 @@ package batch
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -18,18 +16,10 @@ import (
 
 func (f *File) take(ctx context.Context, next func() (tabular.Record, error)) error {
 	t := f.newTaker()
-	for {
-		line, err := next()
-		if errors.Is(err, io.EOF) {
-			return t.finish()
-		}
-		if err == nil {
-			err = t.add(ctx, line)
-		}
-		if err != nil {
-			return err
-		}
+	if err := relay(next, func(line tabular.Record) error { return t.add(ctx, line) }); err != nil {
+		return err
 	}
+	return t.finish()
 }
 
 // taker is the state of the first pass over a file.

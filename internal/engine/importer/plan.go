@@ -33,12 +33,12 @@ type planner struct {
 	plan   *plan
 	writes []writes
 	slabs  []*value.Slab
-	marks  []job.Mark
 
 	// The rest belongs to the unit at hand, and its memory is used again for the next.
 	unit    unit
 	entries []entry
 	records []record
+	marks   []job.Mark
 	// claims is used where the unit has several rows.
 	claims  map[claim]*record
 	matched contentMatches
@@ -127,7 +127,11 @@ func (p *planner) planUnit(u unit, places []int) {
 	}
 	for i := range p.entries {
 		e := &p.entries[i]
-		p.plan.positions, p.plan.outcomes = append(p.plan.positions, e.row.Position), append(p.plan.outcomes, p.outcome(e))
+		o := p.outcome(e)
+		if o.Problems != nil || p.batch.RecordsAll() {
+			o.Marks = slices.Clone(e.marks)
+		}
+		p.plan.positions, p.plan.outcomes = append(p.plan.positions, e.row.Position), append(p.plan.outcomes, o)
 	}
 }
 
@@ -139,19 +143,12 @@ func (p *planner) begin(places []int) {
 		p.claims = map[claim]*record{}
 	}
 	p.own.Clear()
-	for _, at := range places {
-		p.entries = append(p.entries, entry{row: &p.work.rows[at], at: at, marks: p.newMarks()})
-	}
-}
-
-func (p *planner) newMarks() []job.Mark {
 	width := p.mappings()
-	if len(p.marks) < width {
-		p.marks = make([]job.Mark, width*min(cap(p.plan.outcomes), 512))
+	p.marks = slices.Grow(p.marks[:0], width*len(places))[:width*len(places)]
+	clear(p.marks)
+	for i, at := range places {
+		p.entries = append(p.entries, entry{row: &p.work.rows[at], at: at, marks: p.marks[i*width : (i+1)*width]})
 	}
-	marks := p.marks[:width:width]
-	p.marks = p.marks[width:]
-	return marks
 }
 
 // lookAgain lets a row find the records that were planned before it.
@@ -178,10 +175,10 @@ func (p *planner) lookAgain(e *entry) {
 }
 
 func (p *planner) outcome(e *entry) job.Outcome {
-	o := job.Outcome{Status: job.DupRecordExists, Problems: e.lesser, Marks: e.marks}
+	o := job.Outcome{Status: job.DupRecordExists, Problems: e.lesser}
 	switch {
 	case e.row.Filtered:
-		return job.Outcome{Status: job.ImportRejected, Marks: e.marks}
+		return job.Outcome{Status: job.ImportRejected}
 	case e.record == nil:
 		slices.SortStableFunc(e.fatal, func(a, b job.Problem) int { return cmp.Compare(a.Status.Pass(), b.Status.Pass()) })
 		o.Status, o.Problems = e.fatal[0].Status, slices.Concat(e.fatal, e.lesser)

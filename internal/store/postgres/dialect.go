@@ -89,6 +89,16 @@ func (d dialect) CreateTable(t *model.Table) string {
 		// An update that fits in the row's own page writes no index.
 		sql += " WITH (fillfactor = 90)"
 	}
+	var packed []string
+	for _, c := range t.Columns {
+		if c.Type.Kind == value.KindBinary && (t.System.Version == nil && !t.Adopted || t.Attachment != nil) {
+			packed = append(packed, "ALTER "+d.Column(c)+" SET STORAGE EXTERNAL")
+		}
+	}
+	if packed != nil {
+		// Journals, logs and attachments come compressed, so the server need not try.
+		return "DO " + literal(fmt.Sprintf("BEGIN %s; ALTER TABLE %s %s; END", sql, d.Table(t), strings.Join(packed, ", ")))
+	}
 	return sql
 }
 

@@ -46,8 +46,26 @@ SELECT 'unique', group_concat(name, ', ' ORDER BY pk), NULL, NULL, NULL, NULL, N
 UNION ALL
 SELECT type, name, NULL, NULL, sql, NULL, NULL FROM sqlite_schema WHERE tbl_name = $1 COLLATE NOCASE`
 
+// vouch forgets what the connection knows of the tables, if the schema has changed since.
+func (t *tx) vouch() error {
+	if t.vouched {
+		return nil
+	}
+	version, err := t.integer("PRAGMA schema_version")
+	if c := t.conn; c.catalogue == nil || c.catalogueVersion != version {
+		c.catalogue, c.catalogueVersion = map[string]*tableFacts{}, version
+	}
+	if t.vouched = err == nil; t.vouched && !t.plain {
+		t.conn.committedVersion = version
+	}
+	return err
+}
+
 func (t *tx) describe(table *model.Table) (*tableFacts, error) {
-	if facts := t.catalogue[table.Name]; facts != nil {
+	if err := t.vouch(); err != nil {
+		return nil, err
+	}
+	if facts := t.conn.catalogue[table.Name]; facts != nil {
 		return facts, nil
 	}
 	facts := &tableFacts{columns: map[string]columnFacts{}}
@@ -78,7 +96,7 @@ func (t *tx) describe(table *model.Table) (*tableFacts, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.catalogue[table.Name] = facts
+	t.conn.catalogue[table.Name] = facts
 	return facts, nil
 }
 

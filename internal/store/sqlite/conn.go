@@ -37,6 +37,11 @@ type conn struct {
 
 	cache     map[string]*stmt
 	cacheSize int
+
+	// catalogue describes tables as they are at catalogueVersion of the schema. committedVersion
+	// is one that was seen before its transaction had run any plain SQL.
+	catalogue                          map[string]*tableFacts
+	catalogueVersion, committedVersion int64
 }
 
 func connect(path string) (*conn, error) {

@@ -116,7 +116,7 @@ func (d *db) Begin(ctx context.Context, mode store.Mode) (store.Tx, error) {
 			return nil, context.Cause(ctx)
 		}
 	}
-	s := &session{db: d, mode: mode, catalogue: map[string]*tableFacts{}}
+	s := &session{db: d, mode: mode}
 	var err error
 	if s.conn, err = d.take(ctx, mode); err == nil {
 		err = s.conn.await(ctx, begin...)

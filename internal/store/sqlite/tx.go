@@ -23,8 +23,11 @@ type session struct {
 	// statement would commit on its own, so none may run.
 	lost       error
 	savepoints int
-	// catalogue holds until a statement in plain SQL or a rollback may have changed it.
-	catalogue map[string]*tableFacts
+	// vouched is set while the connection's catalogue is known to hold: from a look at the
+	// schema's version until a statement in plain SQL.
+	vouched bool
+	// plain is set once the transaction has run such a statement.
+	plain bool
 }
 
 func (s *session) end() {
@@ -75,7 +78,7 @@ func (t *tx) Exec(ctx context.Context, sql string, args ...value.Value) (int64, 
 
 func (t *tx) Query(ctx context.Context, q store.Query, each store.Each) (count int64, err error) {
 	err = t.do(ctx, func() error {
-		clear(t.catalogue)
+		t.vouched, t.plain = false, true
 		count, err = t.query(q, each)
 		return err
 	})
@@ -135,6 +138,10 @@ func (t *tx) Rollback(context.Context) error {
 		return nil
 	}
 	t.done = true
+	if t.conn.catalogueVersion != t.conn.committedVersion {
+		// Another change could bring the version that this rollback takes back.
+		t.conn.catalogue = nil
+	}
 	if t.savepoint == "" {
 		defer t.end()
 		if t.lost != nil {
@@ -142,7 +149,7 @@ func (t *tx) Rollback(context.Context) error {
 		}
 		return t.conn.exec("ROLLBACK")
 	}
-	clear(t.catalogue)
+	t.vouched = false
 	if t.lost == nil {
 		t.lost = t.conn.exec("ROLLBACK TO " + t.savepoint)
 	}
