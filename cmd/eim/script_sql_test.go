@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -24,7 +25,9 @@ func plainSQL(ts *testscript.TestScript, negated bool, args []string) {
 	if strings.HasSuffix(statements, ".sql") {
 		statements = ts.ReadFile(statements)
 	}
-	query := queryPostgres
+	query := func(ctx context.Context, location, statements string) ([][]string, error) {
+		return queryPostgres(ctx, location, ts.Getenv("PGPASSWORD"), statements)
+	}
 	if !strings.HasPrefix(location, "postgres") {
 		query, location = querySQLite, ts.MkAbs(location)
 	}
@@ -43,8 +46,13 @@ func plainSQL(ts *testscript.TestScript, negated bool, args []string) {
 	}
 }
 
-func queryPostgres(ctx context.Context, location, statements string) (rows [][]string, err error) {
-	conn, err := pgconn.Connect(ctx, location)
+func queryPostgres(ctx context.Context, location, password, statements string) (rows [][]string, err error) {
+	config, err := pgconn.ParseConfig(location)
+	if err != nil {
+		return nil, err
+	}
+	config.Password = cmp.Or(config.Password, password)
+	conn, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {
 		return nil, err
 	}

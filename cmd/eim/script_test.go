@@ -16,6 +16,7 @@ package main
 import (
 	"context"
 	"errors"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -102,7 +103,7 @@ func runScripts(t *testing.T, d databases) {
 				return err
 			}
 			env.Defer(dropLater(drop))
-			env.Setenv("EIM_DB", location)
+			setDatabase(env.Setenv, "EIM_DB", location)
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 			return nil
 		},
@@ -122,10 +123,22 @@ func runScripts(t *testing.T, d databases) {
 				location, drop, err := d.empty(ts.Getenv("WORK"))
 				ts.Check(err)
 				ts.Defer(dropLater(drop))
-				ts.Setenv(args[0], location)
+				setDatabase(ts.Setenv, args[0], location)
 			},
 		},
 	})
+}
+
+// setDatabase keeps a password apart from its URL, as eim stores no location that holds one.
+func setDatabase(setenv func(name, value string), name, location string) {
+	if u, err := url.Parse(location); err == nil && u.User != nil {
+		if password, given := u.User.Password(); given {
+			u.User = url.User(u.User.Username())
+			location = u.String()
+			setenv("PGPASSWORD", password)
+		}
+	}
+	setenv(name, location)
 }
 
 func exits(ts *testscript.TestScript, negated bool, args []string) {
