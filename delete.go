@@ -116,7 +116,7 @@ func removal(m *model.Model, name string, kind job.Type, table string, key []str
 	if t := m.Table(table); t != nil && t != iface.Target.Table && isChild(iface, t) {
 		p.OnlyTables = []*model.Table{t}
 	}
-	if p.FindBy, err = fieldsNamed(iface, key); err != nil {
+	if p.FindBy, err = iface.FieldsNamed(key); err != nil {
 		return nil, fmt.Errorf("--key: %w", err)
 	}
 	return p, nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"strconv"
 
 	"eim/internal/engine/duplicates"
 	"eim/internal/model"
@@ -57,7 +56,7 @@ func (db *DB) Duplicates(ctx context.Context, r DuplicatesRequest) (*Duplicates,
 		return nil, err
 	}
 	search := duplicates.Search{Interface: iface}
-	if search.By, err = fieldsNamed(iface, r.By); err != nil {
+	if search.By, err = iface.FieldsNamed(r.By); err != nil {
 		return nil, fmt.Errorf("--by: %w", err)
 	}
 	if r.File == "" && r.Writer == nil {
@@ -124,7 +123,7 @@ func (f *mergeFile) add(group []duplicates.Record) error {
 	survivor := value.Null
 	for i, record := range group {
 		f.rows++
-		number := value.Value(strconv.Itoa(f.rows))
+		number := value.Int(f.rows)
 		if err := f.Write(append(value.Row{number, survivor}, record.Values...)); err != nil {
 			return err
 		}

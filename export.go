@@ -169,7 +169,7 @@ func (r ExportRequest) process(m *model.Model) (*job.Process, error) {
 }
 
 func distinctFields(iface *model.Interface, names []string) ([]*model.Field, error) {
-	fields, err := fieldsNamed(iface, names)
+	fields, err := iface.FieldsNamed(names)
 	for i, f := range fields {
 		if slices.Contains(fields[:i], f) {
 			return nil, fmt.Errorf("%s is named twice", f.Name)

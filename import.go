@@ -6,7 +6,6 @@ import (
 
 	"eim/internal/job"
 	"eim/internal/model"
-	"eim/internal/suggest"
 )
 
 // ImportRequest takes a file to the base tables in one step.
@@ -67,7 +66,7 @@ func (o ImportOptions) process(m *model.Model, table string) (*job.Process, erro
 			p.Inserts.Tables[main.Table] = false
 		}
 	}
-	if p.FindBy, err = fieldsNamed(iface, o.Key); err != nil {
+	if p.FindBy, err = iface.FieldsNamed(o.Key); err != nil {
 		return nil, fmt.Errorf("--key: %w", err)
 	}
 	for _, name := range o.CreateMissing {
@@ -78,17 +77,6 @@ func (o ImportOptions) process(m *model.Model, table string) (*job.Process, erro
 		p.CreateMissing = append(p.CreateMissing, t)
 	}
 	return p, nil
-}
-
-func fieldsNamed(iface *model.Interface, names []string) (fields []*model.Field, err error) {
-	for _, name := range names {
-		field := iface.Field(name)
-		if field == nil {
-			return nil, fmt.Errorf("%s has no column %q%s", iface.Name, name, suggest.Hint(name, model.FieldNames(iface.Fields)))
-		}
-		fields = append(fields, field)
-	}
-	return fields, nil
 }
 
 // baseTable finds a base table by its own name, or by that of its interface table or entity.

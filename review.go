@@ -95,7 +95,7 @@ func (db *DB) duplicateSearch(table string, by []string) (search duplicates.Sear
 	if target := search.Interface.Target.Table; len(target.Key) == 0 {
 		return search, badOption("%s has no user key, by which a merge could name its records", target.Name)
 	}
-	if search.By, err = fieldsNamed(search.Interface, by); err != nil {
+	if search.By, err = search.Interface.FieldsNamed(by); err != nil {
 		return search, &OptionError{err}
 	}
 	return search, nil

@@ -54,7 +54,7 @@ func (o OpenRows) Fix(ctx context.Context, fix Fix) (fixed int, err error) {
 		}
 		fixed, after = fixed+len(rows), rows[len(rows)-1][openIDAt].String()
 		for i, row := range rows {
-			rows[i] = append(value.Row{integer(o.Batch), row[openIDAt], fix.status(row), fix.raw(row, fields)}, values...)
+			rows[i] = append(value.Row{value.Int(o.Batch), row[openIDAt], fix.status(row), fix.raw(row, fields)}, values...)
 		}
 		if err := o.Tx.Update(ctx, store.Update{Columns: columns, Rows: rows}); err != nil {
 			return fixed, err

@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"strconv"
 	"strings"
 
 	"eim/internal/job"
@@ -30,7 +29,7 @@ func outcomeColumns(iface *model.Interface) []*model.Column {
 func spellOutcome(o *job.Outcome, row value.Row) {
 	row[0], row[2] = value.Value(o.Status), storable(o.Message())
 	if o.Status != job.ForImport {
-		row[1] = integer(int64(o.Pass()))
+		row[1] = value.Int(o.Pass())
 	}
 	switch o.Status {
 	case job.Deleted, job.Merged:
@@ -41,7 +40,7 @@ func spellOutcome(o *job.Outcome, row value.Row) {
 	for i, mark := range o.Marks {
 		if mark.Named {
 			cells := row[marksAt+i*columnsPerMark:]
-			cells[0], cells[1], cells[2], cells[3] = mark.ID, flag(mark.Existed), flag(!mark.Repeated), integer(int64(mark.Pass))
+			cells[0], cells[1], cells[2], cells[3] = mark.ID, value.Flag(mark.Existed), value.Flag(!mark.Repeated), value.Int(int(mark.Pass))
 		}
 	}
 }
@@ -49,15 +48,6 @@ func spellOutcome(o *job.Outcome, row value.Row) {
 // storable replaces the bytes that PostgreSQL refuses in text.
 func storable(text string) value.Value {
 	return value.Value(strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd"))
-}
-
-func integer(n int64) value.Value { return value.Value(strconv.FormatInt(n, 10)) }
-
-func flag(set bool) value.Value {
-	if set {
-		return "Y"
-	}
-	return "N"
 }
 
 // markFilled sets filled for each column in which row has a value.

@@ -46,7 +46,7 @@ func (f *File) report(name string, out io.Writer, outcomes Outcomes, results boo
 		}
 		f.respell(r)
 		row = append(append(row[:0], r.cells()...), r[extraAt], o.ID,
-			integer(int64(f.lines[position])), value.Value(o.Status), storable(o.Message()), f.spellings)
+			value.Int(int64(f.lines[position])), value.Value(o.Status), storable(o.Message()), f.spellings)
 		if err := w.Write(keep(row, wanted)); err != nil {
 			return count, err
 		}

@@ -37,7 +37,7 @@ type sourceNamer struct {
 func (s *sourceNamer) name(ctx context.Context, tx store.Tx, row value.Row) (value.Value, error) {
 	s.given = s.given[:0]
 	for _, v := range row {
-		s.given = append(s.given, flag(v != value.Unset)[0])
+		s.given = append(s.given, value.Flag(v != value.Unset)[0])
 	}
 	if name, ok := s.names[string(s.given)]; ok {
 		return name, nil

@@ -65,7 +65,7 @@ func stage(ctx context.Context, tx store.Tx, iface *model.Interface, fields []*m
 	columns = append(columns, outcomeColumns(iface)...)
 
 	sources := sourceNamer{fields: fields, names: map[string]value.Value{}}
-	cells, filled, batch := value.Rows(len(rows), len(columns)), make([]bool, len(columns)), integer(number)
+	cells, filled, batch := value.Rows(len(rows), len(columns)), make([]bool, len(columns)), value.Int(number)
 	for i, row := range rows {
 		out := cells[i]
 		source, err := sources.name(ctx, tx, row.Values)

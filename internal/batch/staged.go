@@ -272,7 +272,7 @@ func (s *Staged) Record(ctx context.Context, tx store.Tx, positions []int32, out
 	if len(positions) == 0 {
 		return nil
 	}
-	columns, batch, reader := s.recorded(), integer(s.number), s.spool.Reader()
+	columns, batch, reader := s.recorded(), value.Int(s.number), s.spool.Reader()
 	rows, wanted := value.Rows(len(positions), len(columns)), make([]bool, len(columns))
 	for i, position := range positions {
 		rows[i][0] = batch

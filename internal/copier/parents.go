@@ -22,7 +22,7 @@ func (w *wanted) add(t *model.Table, id value.Row) {
 		w.tables, w.ids[t] = append(w.tables, t), map[string]value.Row{}
 	}
 	if key := value.Key(id); w.ids[t][key] == nil {
-		w.ids[t][strings.Clone(key)] = own(id)
+		w.ids[t][strings.Clone(key)] = value.Own(id)
 	}
 }
 
@@ -33,15 +33,6 @@ func (w *wanted) take() (*model.Table, []value.Row) {
 	w.tables = w.tables[1:]
 	delete(w.ids, t)
 	return t, ids
-}
-
-// own copies a row, so that it does not keep alive the block that it was read in.
-func own(row value.Row) value.Row {
-	owned := make(value.Row, len(row))
-	for i, v := range row {
-		owned[i] = value.Value(strings.Clone(string(v)))
-	}
-	return owned
 }
 
 // addParents follows references from the chosen records, and from those that they lead to,
@@ -93,7 +84,7 @@ func (p *Plan) addParentsTo(ctx context.Context, iface *model.Interface, ids []v
 		return nil
 	}
 	return p.survey(ctx, l, exporter.Request{IDs: fresh, Fields: mainFields(l.fields)}, w, func(id value.Row) {
-		l.parents = append(l.parents, own(id))
+		l.parents = append(l.parents, value.Own(id))
 	})
 }
 
@@ -111,7 +102,7 @@ func (p *Plan) survey(ctx context.Context, l *load, r exporter.Request, w *wante
 	var details []value.Row
 	_, err := exporter.Read(ctx, p.mirror, p.target, r, func(id, _ value.Row) error {
 		if found(id); l.iface.KeyOnly {
-			details = append(details, own(id))
+			details = append(details, value.Own(id))
 		}
 		return nil
 	})

@@ -72,7 +72,7 @@ func (f Feeds) replace(ctx context.Context, tx store.Tx, old *stored, e Engine) 
 		}
 	}
 	e.Active = nil
-	return put(ctx, tx, engineTable, value.Row{e.id()}, e, flag(active), failure)
+	return put(ctx, tx, engineTable, value.Row{e.id()}, e, value.Flag(active), failure)
 }
 
 // retire forgets what an engine's next configuration has no use for.
@@ -131,13 +131,6 @@ func (f Feeds) SetActive(ctx context.Context, engine string, active bool) error 
 		if err != nil {
 			return err
 		}
-		return e.set(ctx, tx, "ACTIVE", flag(active))
+		return e.set(ctx, tx, "ACTIVE", value.Flag(active))
 	})
-}
-
-func flag(set bool) value.Value {
-	if set {
-		return "Y"
-	}
-	return "N"
 }

@@ -178,7 +178,7 @@ func TestRefusedConfigurations(t *testing.T) {
 		{"name: lake,", "name: lake, format: xlsx,", "csv or parquet"},
 		{"name: lake,", "name: lake, batch_size: -1,", "batch_size"},
 		{"fields:", "feilds:", "feilds"},
-		{"[NAME]", "[NAEM]", "no field NAEM; did you mean NAME?"},
+		{"[NAME]", "[NAEM]", `no column "NAEM"; did you mean NAME?`},
 		{"[NAME]", "[NAME, name]", "two columns named NAME"},
 		{"EIM_ACCOUNT", "EIM_ACOUNT", "no table EIM_ACOUNT"},
 		{"[NAME]", "[NAME], filter: STATUS = 1", "no column STATUS"},

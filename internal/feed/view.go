@@ -12,7 +12,6 @@ import (
 	"eim/internal/fragment"
 	"eim/internal/model"
 	"eim/internal/store"
-	"eim/internal/suggest"
 	"eim/internal/tabular"
 	"eim/internal/value"
 )
@@ -66,18 +65,11 @@ func (v *view) choose(c Category) (err error) {
 	return v.layOut()
 }
 
-func chooseFields(iface *model.Interface, names []string) (fields []*model.Field, err error) {
+func chooseFields(iface *model.Interface, names []string) ([]*model.Field, error) {
 	if len(names) == 0 {
 		return slices.DeleteFunc(slices.Clone(iface.Fields), func(f *model.Field) bool { return f.Mapping.Owner != nil }), nil
 	}
-	for _, name := range names {
-		f := iface.Field(name)
-		if f == nil {
-			return nil, fmt.Errorf("%s has no field %s%s", iface.Name, name, suggest.Hint(name, model.FieldNames(iface.Fields)))
-		}
-		fields = append(fields, f)
-	}
-	return fields, nil
+	return iface.FieldsNamed(names)
 }
 
 // layOut lists a file's columns: the id, the fields, the system fields and the mark of a delete.

@@ -1,8 +1,10 @@
 package model
 
 import (
+	"fmt"
 	"slices"
 
+	"eim/internal/suggest"
 	"eim/internal/value"
 )
 
@@ -154,6 +156,18 @@ func (i *Interface) Field(name string) *Field {
 		}
 	}
 	return nil
+}
+
+// FieldsNamed finds a field for each of the names that a user gave.
+func (i *Interface) FieldsNamed(names []string) (fields []*Field, err error) {
+	for _, name := range names {
+		field := i.Field(name)
+		if field == nil {
+			return nil, fmt.Errorf("%s has no column %q%s", i.Name, name, suggest.Hint(name, FieldNames(i.Fields)))
+		}
+		fields = append(fields, field)
+	}
+	return fields, nil
 }
 
 // FieldNames lists the names of fields.

@@ -102,7 +102,7 @@ func (l *limiter) dropUnneeded(ctx context.Context, t *model.Table, rows, held m
 	q := store.Select{Table: l.replica.table(t), Columns: l.replica.columns(t.ID), By: l.replica.columns(t.ID)}
 	for key := range rows {
 		if !belongs[key] && held[key] != nil {
-			q.Keys = append(q.Keys, pick(held[key], t.ID))
+			q.Keys = append(q.Keys, model.Pick(held[key], t.ID))
 		}
 	}
 	needed := map[string]bool{}
@@ -158,7 +158,7 @@ func (l *limiter) emptyReferences(ctx context.Context, t *model.Table, rows map[
 			return err
 		}
 		for key, row := range rows {
-			target := pick(row, r.Columns)
+			target := model.Pick(row, r.Columns)
 			kept := inside[keyOf(r.Columns, target)] || r.Primary != nil && (belongs[key] || target[0] == model.NoMatch)
 			for _, c := range r.Columns {
 				if !kept && !c.Required && !slices.Contains(target, value.Null) {

@@ -18,15 +18,6 @@ const (
 	bytesAtOnce = 8 << 20
 )
 
-// pick takes some columns from a row that is laid out by Column.Index.
-func pick(row value.Row, columns []*model.Column) value.Row {
-	picked := make(value.Row, len(columns))
-	for i, c := range columns {
-		picked[i] = row[c.Index]
-	}
-	return picked
-}
-
 // keyOf spells values of these columns the same, whichever database they come from.
 func keyOf(columns []*model.Column, values value.Row) string {
 	normal := make(value.Row, len(columns))
@@ -39,7 +30,9 @@ func keyOf(columns []*model.Column, values value.Row) string {
 }
 
 // keyIn is keyOf for a row that is laid out by Column.Index.
-func keyIn(row value.Row, columns []*model.Column) string { return keyOf(columns, pick(row, columns)) }
+func keyIn(row value.Row, columns []*model.Column) string {
+	return keyOf(columns, model.Pick(row, columns))
+}
 
 // keys holds distinct values of some columns.
 type keys map[string]value.Row
@@ -49,7 +42,7 @@ func (k keys) add(row value.Row, columns []*model.Column) {
 	if row == nil {
 		return
 	}
-	if values := pick(row, columns); !slices.Contains(values, value.Null) {
+	if values := model.Pick(row, columns); !slices.Contains(values, value.Null) {
 		k[keyOf(columns, values)] = values
 	}
 }

@@ -48,7 +48,7 @@ type Conflict struct {
 
 func conflictAt(t *model.Table, row value.Row, kind Kind, problem string) Conflict {
 	return Conflict{
-		Kind: kind, Table: t.Name, Problem: problem, table: t, row: detached(slices.Clone(row)),
+		Kind: kind, Table: t.Name, Problem: problem, table: t, row: value.Own(row),
 		Record: strings.Clone(t.RecordName(row)), ID: strings.Clone(value.Join(model.Pick(row, t.ID)).String()),
 		culprit: culprit{by: t.ID, key: strings.Clone(model.MapKey(row, t.ID))},
 	}
@@ -147,12 +147,4 @@ func (f *findings) leaveOut(t *model.Table, row value.Row) {
 		f.leftOut = map[rowID]bool{}
 	}
 	f.leftOut[rowID{t, model.MapKey(row, t.ID)}] = true
-}
-
-// detached copies values, so that keeping them does not keep the journal that they are part of.
-func detached(row value.Row) value.Row {
-	for i, v := range row {
-		row[i] = value.Value(strings.Clone(string(v)))
-	}
-	return row
 }

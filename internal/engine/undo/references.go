@@ -167,7 +167,7 @@ func (u *run) noteReparented(r *reversal) {
 		}
 		for _, m := range r.moves {
 			if m.alters(ref.Columns) && ref.Refers(m.then) {
-				u.reparented[ref] = append(u.reparented[ref], detached(model.Pick(m.then, ref.To)))
+				u.reparented[ref] = append(u.reparented[ref], value.Own(model.Pick(m.then, ref.To)))
 			}
 		}
 	}

@@ -1,0 +1,9 @@
+package value
+
+// Flag spells a flag.
+func Flag(set bool) Value {
+	if set {
+		return "Y"
+	}
+	return "N"
+}
