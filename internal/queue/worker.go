@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -27,7 +26,8 @@ type WorkerOptions struct {
 	Grace time.Duration
 	// Silence is how long the worker may go unheard before others take over its tasks.
 	Silence time.Duration
-	// UntilIdle stops the worker once no task is queued or running.
+	// UntilIdle stops the worker once no task is queued or running. It also fails the worker
+	// once its database has been out of reach for three times Silence.
 	UntilIdle bool
 	// Ready, if set, is called when the worker has begun to take tasks.
 	Ready func()
@@ -102,16 +102,21 @@ func (q *Queue) Work(ctx context.Context, options WorkerOptions) error {
 	}
 	chores.Go(func() { w.every(ctx, options.Silence/5, "look for abandoned tasks", (&rescuer{worker: w}).sweep) })
 	chores.Go(func() { w.every(ctx, time.Second, "run the schedules", q.submitDue) })
+	lost := make(chan error, 1)
 	if options.UntilIdle {
 		chores.Go(func() {
-			w.every(ctx, beat, "look for tasks", func(ctx context.Context) error { return w.stopIfIdle(ctx, stop) })
+			lost <- w.awaitIdle(ctx)
+			stop()
 		})
+	} else {
+		lost <- nil
 	}
 	if options.Ready != nil {
 		options.Ready()
 	}
 	<-client.Stopped()
-	return nil
+	stop()
+	return <-lost
 }
 
 func (w *worker) newClient() (riverClient, error) {
@@ -138,25 +143,6 @@ func (w *worker) announce(ctx context.Context) error {
 		return nil
 	}
 	return w.workers.Put(ctx, w.ID, w.Worker, w.options.Silence)
-}
-
-// stopIfIdle leaves the list of workers before its last look, so that whoever submits a
-// task and then finds this worker listed can rely on it.
-func (w *worker) stopIfIdle(ctx context.Context, stop func()) error {
-	if open, err := w.entries.Lasting(ctx); err != nil || len(open) > 0 {
-		return err
-	}
-	w.listing.Lock()
-	defer w.listing.Unlock()
-	if err := w.workers.Delete(ctx, w.ID); err != nil {
-		return err
-	}
-	if open, err := w.entries.Lasting(ctx); err != nil || len(open) > 0 {
-		return errors.Join(err, w.workers.Put(ctx, w.ID, w.Worker, w.options.Silence))
-	}
-	w.retired = true
-	stop()
-	return nil
 }
 
 // every does a chore now and then at each interval, until ctx ends.
