@@ -96,6 +96,12 @@ func TestKilledWorker(t *testing.T) {
 	eventually(t, "three workers are listed", func() bool { return len(must(s.Workers(t.Context()))) == 3 })
 	id, open := s.submitGated()
 	busy := s.awaitGate(id).Worker
+	var gated string
+	eventually(t, "a statement waits at the gate", func() bool {
+		gated = s.query(`SELECT pid FROM pg_locks JOIN pg_database d ON d.oid = database
+			WHERE datname = current_database() AND locktype = 'advisory' AND objid = 7 AND NOT granted`)
+		return gated != ""
+	})
 	for _, worker := range workers {
 		if strings.Contains(busy, fmt.Sprintf(":%d:", worker.Process.Pid)) {
 			if err := worker.Process.Kill(); err != nil {
@@ -103,6 +109,9 @@ func TestKilledWorker(t *testing.T) {
 			}
 		}
 	}
+	eventually(t, "the dead worker's statement has ended", func() bool {
+		return s.query("SELECT COUNT(*) FROM pg_stat_activity WHERE pid = "+gated) == "0"
+	})
 	eventually(t, "another worker has the task", func() bool {
 		now := must(s.Task(t.Context(), id)).Worker
 		return now != "" && now != busy

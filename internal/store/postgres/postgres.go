@@ -37,10 +37,14 @@ const (
 // has gone silent. Left to the system, that takes two hours.
 const keepalive = `SET LOCAL tcp_keepalives_idle = 15; SET LOCAL tcp_keepalives_interval = 5; SET LOCAL tcp_keepalives_count = 4;`
 
+// clientCheck has the server end a statement whose client has died, which would otherwise keep
+// its locks until it was done. A server on another system, such as Windows, refuses the setting.
+const clientCheck = `SELECT set_config('client_connection_check_interval', '2s', true) WHERE version() ~ ' on [^ ]*(linux|darwin|bsd)';`
+
 // settings make the server spell values as value.Value does, whatever its own defaults.
 const settings = `SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = postgres;
 SET LOCAL bytea_output = hex; SET LOCAL extra_float_digits = 3; SET LOCAL standard_conforming_strings = on;
-SET LOCAL jit = off;` + keepalive
+SET LOCAL jit = off;` + keepalive + clientCheck
 
 type database struct {
 	dialect dialect
