@@ -66,9 +66,17 @@ func (q *Queue) Tasks(ctx context.Context, limit int, before int64) ([]Task, err
 	return q.complete(ctx, recorded)
 }
 
-// Standing adds what the queue knows to those tasks of the history that are not over. It
-// creates no queue where there is none.
+// Standing adds what the queue knows to those tasks of the history that are not over, and
+// marks those that were killed. It creates no queue where there is none.
 func Standing(ctx context.Context, db *eim.DB, recorded ...eim.TaskEntry) ([]Task, error) {
+	tasks, err := withQueue(ctx, db, recorded)
+	if err != nil {
+		return nil, err
+	}
+	return tasks, markKilled(ctx, db, tasks)
+}
+
+func withQueue(ctx context.Context, db *eim.DB, recorded []eim.TaskEntry) ([]Task, error) {
 	tasks := make([]Task, len(recorded))
 	for i, r := range recorded {
 		tasks[i].TaskEntry = r

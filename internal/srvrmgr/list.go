@@ -45,11 +45,9 @@ func (s *session) findTasks(ctx context.Context, number string) ([]queue.Task, e
 		if err := s.ensureWorker(ctx); err != nil {
 			return nil, err
 		}
-		if tasks, err = s.standing(ctx, number); err != nil {
-			return nil, err
-		}
+		return s.standing(ctx, number)
 	}
-	return tasks, queue.MarkKilled(ctx, s.DB, tasks)
+	return tasks, nil
 }
 
 func (s *session) standing(ctx context.Context, number string) ([]queue.Task, error) {

@@ -42,7 +42,7 @@ const (
 // A database may lock more than is asked.
 type Locks struct {
 	Write, Read []string
-	// Realm is set for work that is no task, and whose names no other realm uses. It waits for
+	// Realm is set for work that locks no table, and whose names no other realm uses. It waits for
 	// no other realm, even in a database that locks more than is asked.
 	Realm string
 }

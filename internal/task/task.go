@@ -58,7 +58,18 @@ func union(a, b []*model.Table) []*model.Table {
 	return all
 }
 
+// presence is shared by the tasks that lock no table, such as exports. It only shows that they live.
+const presence = "tasks without tables"
+
+// AllLocks lists locks that can be held together only while no task is at work.
+func AllLocks(m *model.Model) []store.Locks {
+	return []store.Locks{{Write: m.TableNames()}, {Write: []string{presence}, Realm: presence}}
+}
+
 func (r Reach) locks() store.Locks {
+	if len(r.Write)+len(r.Read) == 0 {
+		return store.Locks{Read: []string{presence}, Realm: presence}
+	}
 	var locks store.Locks
 	for _, t := range union(r.Write, r.Read) {
 		if slices.Contains(r.Write, t) {
