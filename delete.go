@@ -9,11 +9,13 @@ import (
 
 	"eim/internal/batch"
 	"eim/internal/engine"
+	"eim/internal/engine/scope"
 	"eim/internal/fragment"
 	"eim/internal/job"
 	"eim/internal/model"
 	"eim/internal/store"
 	"eim/internal/task"
+	"eim/internal/value"
 )
 
 // DeleteRequest deletes records, and all that cannot stand without them. Exactly one of a file
@@ -129,7 +131,7 @@ func isChild(iface *model.Interface, t *model.Table) bool {
 // prepareSelection makes w run a delete that chooses its own records. Its rejects and results
 // are the rows that it stages: the records' keys, with their statuses.
 func (r DeleteRequest) prepareSelection(ctx context.Context, db *DB, w *work, p *job.Process) error {
-	if err := r.check(); err != nil {
+	if err := r.CheckOutcome(); err != nil {
 		return err
 	}
 	p.Atomic, p.MaxErrors = r.Atomic, r.MaxErrors
@@ -148,6 +150,7 @@ func (r DeleteRequest) prepareSelection(ctx context.Context, db *DB, w *work, p 
 	}
 	w.key, w.reach = digest(p.Type, p.Interface.Name, r.DeleteOptions, r.Atomic), engine.Reach(db.model, p)
 	w.run = func(ctx context.Context, t *task.Task) error {
+		warnOfSeeds(ctx, t, p)
 		step, err := engine.RunBatch(ctx, t, p, t.FileBatch(w.place), nil)
 		if err != nil && (ctx.Err() != nil || step.Report().Attention() == 0) {
 			return err
@@ -155,6 +158,23 @@ func (r DeleteRequest) prepareSelection(ctx context.Context, db *DB, w *work, p 
 		return errors.Join(err, rejects(stagedRows(ctx, step, job.Failures), step), results(stagedRows(ctx, step, nil), step))
 	}
 	return nil
+}
+
+// warnOfSeeds tells of the records that a selection passes over as they are seed data.
+func warnOfSeeds(ctx context.Context, t *task.Task, p *job.Process) {
+	target := p.Interface.Target.Table
+	if len(target.Seed) == 0 {
+		return
+	}
+	seeds := 0
+	err := store.In(ctx, t.DB, store.Snapshot, func(tx store.Tx) error {
+		q := store.Select{Table: target, Columns: target.ID, Where: scope.Seeds(tx.Dialect(), p.Interface, p.Matches)}
+		return tx.Select(ctx, q, func(value.Row) error { seeds++; return nil })
+	})
+	// The delete itself retries a lost connection, and explains a faulty condition.
+	if err == nil && seeds > 0 {
+		t.Warn("seed data is never deleted, so %d of the records chosen will stay", seeds)
+	}
 }
 
 // stagedRows writes the rows of a step's batch that have these statuses, or all.

@@ -62,7 +62,8 @@ type OutcomeOptions struct {
 	MaxErrors *int `json:"max_errors,omitempty" yaml:"max_errors"`
 }
 
-func (o OutcomeOptions) check() error {
+// CheckOutcome finds the mistakes in the options alone.
+func (o OutcomeOptions) CheckOutcome() error {
 	if o.MaxErrors != nil && *o.MaxErrors < 0 {
 		return badOption("--max-errors cannot be negative")
 	}
@@ -77,7 +78,7 @@ func (o OutcomeOptions) check() error {
 // prepareFile makes w run a process on the rows of a file. settings is all else that decides
 // what the process does, for the resume key.
 func (db *DB) prepareFile(ctx context.Context, w *work, p *job.Process, source Source, o OutcomeOptions, settings any) error {
-	if err := o.check(); err != nil {
+	if err := o.CheckOutcome(); err != nil {
 		return err
 	}
 	p.Atomic, p.MaxErrors, p.KeepSpaces = o.Atomic, o.MaxErrors, source.KeepSpaces

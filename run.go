@@ -48,6 +48,8 @@ type RunRequest struct {
 	// Permit, if set, can refuse the processes just before they run. Those of an earlier look
 	// may differ, as a job can depend on the time and on the model.
 	Permit func([]*job.Process) error `json:"-" yaml:"-"`
+	// Queued makes the report warn of a CONNECT, which cannot lead a worker to another database.
+	Queued bool `json:"-" yaml:"-"`
 	// SHA256, if set, is the sum in hexadecimal that the file must have. It keeps a task that
 	// waits in a queue from running another job than the one that was asked for.
 	SHA256 string `json:"sha256,omitempty" yaml:"sha256"`
@@ -151,6 +153,9 @@ func (r RunRequest) prepare(ctx context.Context, db *DB, w *work) error {
 		}
 	}
 	w.run = func(ctx context.Context, t *task.Task) error {
+		if header, _ := j.Header(j.options); r.Queued && header.Connect != "" {
+			t.Warn("the job's CONNECT is ignored, as a queued job runs on the database of its queue")
+		}
 		for _, s := range plan.Substitutions {
 			t.Log.Printf(task.Substitutions, "line %d: $%s = %s", s.Line, s.Name, s.Value)
 		}

@@ -41,6 +41,7 @@ func planRun(r *eim.RunRequest) *plan {
 		return err
 	}
 	p.do = func(ctx context.Context, turn *run) (*eim.Report, error) {
+		r.Queued = true
 		r.Permit = func(processes []*job.Process) error {
 			if privileged := privilegeOf(processes); privileged != "" {
 				return auth.User{Name: turn.entry.User, Role: turn.entry.Role}.Need(auth.Admin, privileged)

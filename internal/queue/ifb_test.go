@@ -67,3 +67,25 @@ func TestAJobsFileIsKeptFromOtherUsers(t *testing.T) {
 	}
 	must(s.Submit(ctx, colleague, asRows(rows)))
 }
+
+func TestAQueuedJobTellsOfItsConnect(t *testing.T) {
+	s := newSite(t, dbtest.SQLite(t), queue.Options{})
+	for line, warnings := range map[string]int{"": 0, "CONNECT = other\n": 1} {
+		text := "[Siebel Interface Manager]\n" + line + "PROCESS = p\n[p]\nTYPE = EXPORT\nTABLE = EIM_ACCOUNT\nBATCH = 1\nEXPORT ALL ROWS = TRUE\n"
+		id := must(s.Submit(t.Context(), admin, queue.Work{Run: &eim.RunRequest{File: s.upload("job.ifb", text)}})).Task
+		s.workUntilIdle()
+		if got := must(s.Task(t.Context(), id)); got.State != task.Finished || strings.Count(fmt.Sprint(got.Warnings), "CONNECT is ignored") != warnings {
+			t.Errorf("with %q, the task is %s, and warns of %q", line, got.State, got.Warnings)
+		}
+	}
+}
+
+func TestOneNameForRejectsAndResultsIsRefused(t *testing.T) {
+	s := newSite(t, dbtest.SQLite(t), queue.Options{})
+	r := eim.ImportRequest{Table: "accounts", Source: eim.Source{File: s.upload("a.csv", "NAME\nAcme\n")}}
+	r.Rejects, r.Results = "out.csv", "out.csv"
+	var invalid *eim.OptionError
+	if _, err := s.Submit(t.Context(), admin, queue.Work{Import: &r}); !errors.As(err, &invalid) {
+		t.Errorf("the request got %v", err)
+	}
+}

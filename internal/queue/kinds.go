@@ -43,7 +43,7 @@ func planFile(verb string, iface *model.Interface, source *eim.Source, outcome *
 			Rejects: {&outcome.Rejects, &outcome.RejectsWriter},
 			Results: {&outcome.Results, &outcome.ResultsWriter},
 		},
-	}, source.Check()
+	}, cmp.Or(source.Check(), outcome.CheckOutcome())
 }
 
 func planImport(m *eim.Model, r *eim.ImportRequest) (*plan, error) {

@@ -25,14 +25,7 @@ func Of(d store.Dialect, p *job.Process) string {
 // one, and are not seed data. matches, which may be nil, narrows them. The condition is empty
 // when every row of the target qualifies. It tests each row alone, so it suits a Select by keys.
 func Where(d store.Dialect, iface *model.Interface, matches job.SQL) string {
-	if matches == nil {
-		return within(d, iface)
-	}
-	condition := matches.Render(d, nil)
-	for _, t := range othersRead(iface, matches) {
-		condition = exists(d, iface.Target.Table, t, condition)
-	}
-	return within(d, iface, condition)
+	return within(d, iface, matching(d, iface, matches)...)
 }
 
 // Search is Where for a Select without keys. It lets the database start from an index of any
@@ -53,12 +46,34 @@ func Search(d store.Dialect, iface *model.Interface, matches job.SQL) string {
 	return within(d, iface, fmt.Sprintf("%s IN (SELECT %s FROM %s WHERE %s)", qualified(d, target.ID[0]), id, from, matches.Render(d, nil)))
 }
 
+// Seeds is the condition for the records that Where leaves out only as they are seed data.
+// The target must have some.
+func Seeds(d store.Dialect, iface *model.Interface, matches job.SQL) string {
+	return ofKind(d, iface, append(matching(d, iface, matches), isSeed(d, iface.Target.Table))...)
+}
+
+func matching(d store.Dialect, iface *model.Interface, matches job.SQL) []string {
+	if matches == nil {
+		return nil
+	}
+	condition := matches.Render(d, nil)
+	for _, t := range othersRead(iface, matches) {
+		condition = exists(d, iface.Target.Table, t, condition)
+	}
+	return []string{condition}
+}
+
 // within adds to conditions those of being within reach.
 func within(d store.Dialect, iface *model.Interface, conditions ...string) string {
-	target := iface.Target.Table
-	if len(target.Seed) > 0 {
-		conditions = append(conditions, notSeed(d, target))
+	if target := iface.Target.Table; len(target.Seed) > 0 {
+		conditions = append(conditions, "NOT "+isSeed(d, target))
 	}
+	return ofKind(d, iface, conditions...)
+}
+
+// ofKind adds to conditions those of being the interface table's kind of record.
+func ofKind(d store.Dialect, iface *model.Interface, conditions ...string) string {
+	target := iface.Target.Table
 	for _, t := range iface.Excludes {
 		conditions = append(conditions, "NOT "+exists(d, target, t))
 	}
@@ -80,13 +95,13 @@ func othersRead(iface *model.Interface, condition job.SQL) (tables []*model.Tabl
 	return tables
 }
 
-func notSeed(d store.Dialect, t *model.Table) string {
+func isSeed(d store.Dialect, t *model.Table) string {
 	id := t.ID[0]
 	ids := make([]string, len(t.Seed))
 	for i, row := range t.Seed {
 		ids[i] = d.Literal(row[id.Index], id.Type)
 	}
-	return fmt.Sprintf("%s NOT IN (%s)", qualified(d, id), strings.Join(ids, ", "))
+	return fmt.Sprintf("(%s IN (%s))", qualified(d, id), strings.Join(ids, ", "))
 }
 
 // exists asks for the row of other that shares its id with the target's, and meets conditions.
