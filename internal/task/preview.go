@@ -61,6 +61,49 @@ func (t *Task) preview(ctx context.Context, tx store.Tx, report *Report) error {
 			}
 		}
 	}
+	if err != nil {
+		return err
+	}
+	return t.nameDeleted(ctx, tx, report)
+}
+
+// nameDeleted finds in the journal the records that old values referred to, and that the dry
+// run went on to delete, as a merge does its losers.
+func (t *Task) nameDeleted(ctx context.Context, tx store.Tx, report *Report) error {
+	unnamed := map[*model.Column]map[value.Value][]*ColumnChange{}
+	for _, row := range report.Preview {
+		for i, c := range row.Columns {
+			r := t.Model.Table(row.Table).Column(c.Column).Reference
+			if row.Op != change.Update || r == nil || len(r.To) > 1 || c.Old == "" || value.Value(c.Old) == model.NoMatch || c.OldRecord != "" {
+				continue
+			}
+			if unnamed[r.To[0]] == nil {
+				unnamed[r.To[0]] = map[value.Value][]*ColumnChange{}
+			}
+			unnamed[r.To[0]][value.Value(c.Old)] = append(unnamed[r.To[0]][value.Value(c.Old)], &row.Columns[i])
+		}
+	}
+	sets, err := OpenJournal(ctx, tx, t.Model, t.ID)
+	for n := 0; err == nil && len(unnamed) > 0 && n < sets.Len(); n++ {
+		var entries []change.Entry
+		entries, err = sets.Read(ctx, tx, n)
+		for _, entry := range entries {
+			for at, to := range entry.Columns {
+				if entry.Op != change.Delete || unnamed[to] == nil {
+					continue
+				}
+				for _, row := range entry.Rows {
+					for _, c := range unnamed[to][row[at]] {
+						c.OldRecord = to.Table.RecordName(model.Overlay(make(value.Row, len(to.Table.Columns)), entry.Columns, row))
+					}
+					delete(unnamed[to], row[at])
+				}
+				if len(unnamed[to]) == 0 {
+					delete(unnamed, to)
+				}
+			}
+		}
+	}
 	return err
 }
 
