@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"eim/internal/model"
 	"eim/internal/schema"
@@ -111,6 +112,18 @@ func (d *DB) exists(ctx context.Context) (found bool, err error) {
 
 // Extend calls create to add or upgrade objects, while no other process does.
 func (d *DB) Extend(ctx context.Context, objects []schema.Object, create func() error) error {
+	// Processes that start together always wait a moment for each other, which is no news.
+	if waiting := store.Waiting(ctx, nil); waiting != nil {
+		soon, done := context.WithCancel(ctx)
+		defer done()
+		ctx = store.WithWaiting(ctx, func(holder string) {
+			time.AfterFunc(store.LongWait, func() {
+				if soon.Err() == nil {
+					waiting(holder)
+				}
+			})
+		})
+	}
 	if d.Path == "" {
 		return schema.Extend(ctx, d.db, objects, create)
 	}
