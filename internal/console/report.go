@@ -13,32 +13,7 @@ import (
 	"eim/internal/change"
 	"eim/internal/queue"
 	"eim/internal/storage"
-	"eim/internal/task"
 )
-
-// causesOf joins the causes that differ only in what became of their rows, as one fix serves both.
-func causesOf(step *eim.StepReport) (causes []eim.Cause) {
-	for _, c := range step.Causes {
-		at := slices.IndexFunc(causes, func(have eim.Cause) bool {
-			return have.Table == c.Table && have.Column == c.Column && have.Cause == c.Cause
-		})
-		if at < 0 {
-			c.Values = slices.Clone(c.Values)
-			causes = append(causes, c)
-			continue
-		}
-		joined := &causes[at]
-		joined.Rows += c.Rows
-		for _, v := range c.Values {
-			if at := slices.IndexFunc(joined.Values, func(have task.CauseValue) bool { return have.Value == v.Value }); at >= 0 {
-				joined.Values[at].Rows += v.Rows
-			} else {
-				joined.Values = append(joined.Values, v)
-			}
-		}
-	}
-	return causes
-}
 
 func stepName(step *eim.StepReport) string {
 	switch {

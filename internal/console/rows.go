@@ -86,7 +86,7 @@ func (v *visit) findRows() (*rowsView, error) {
 		return nil, invalidf("Task %d left no rows that need attention.", t.id())
 	}
 	p.report = t.Steps[p.step]
-	p.batch, p.causes = eim.StagedBatch{Table: p.report.Table, Batch: p.report.Batch}, causesOf(p.report)
+	p.batch, p.causes = eim.StagedBatch{Table: p.report.Table, Batch: p.report.Batch}, p.report.Causes
 	if p.iface, err = v.iface(p.report.Table); err != nil {
 		return nil, err
 	}
