@@ -15,7 +15,7 @@ import (
 // The limit leaves room within 512 MB for SQLite, whose memory the collector does not see.
 const (
 	gcPercent   = 400
-	memoryLimit = 350 << 20
+	memoryLimit = 320 << 20
 )
 
 func main() {

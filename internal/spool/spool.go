@@ -38,7 +38,7 @@ type Spool struct {
 	file    *os.File
 	written int64
 	pending []byte
-	scratch []byte
+	last    []byte
 }
 
 // New returns a spool that holds about memory bytes before it turns to a file.
@@ -61,17 +61,17 @@ func (s *Spool) Size() int64 { return s.size }
 
 // Append stores a copy of row.
 func (s *Spool) Append(row value.Row) (Ref, error) {
-	s.scratch = value.AppendRow(s.scratch[:0], row)
-	s.size += int64(len(s.scratch))
-	if block := s.blockFor(len(s.scratch)); block >= 0 {
-		ref := Ref(block<<blockBits | len(s.blocks[block]))
-		s.blocks[block] = append(s.blocks[block], s.scratch...)
-		return ref, nil
+	size := value.RowSize(row)
+	s.size += int64(size)
+	if block := s.blockFor(size); block >= 0 {
+		start := len(s.blocks[block])
+		s.blocks[block] = value.AppendRow(s.blocks[block], row)
+		s.last = s.blocks[block][start:]
+		return Ref(block<<blockBits | start), nil
 	}
 	ref := inFile | Ref(s.written+int64(len(s.pending)))
-	s.pending = binary.LittleEndian.AppendUint32(s.pending, uint32(len(s.scratch)))
-	s.pending = append(s.pending, s.scratch...)
-	if len(s.pending) < blockSize {
+	s.pending = value.AppendRow(binary.LittleEndian.AppendUint32(s.pending, uint32(size)), row)
+	if s.last = s.pending[len(s.pending)-size:]; len(s.pending) < blockSize {
 		return ref, nil
 	}
 	return ref, s.flush()
@@ -79,7 +79,7 @@ func (s *Spool) Append(row value.Row) (Ref, error) {
 
 // Last returns the row that was appended last, as value.AppendRow spells it. The next Append
 // reuses the bytes.
-func (s *Spool) Last() []byte { return s.scratch }
+func (s *Spool) Last() []byte { return s.last }
 
 // blockFor returns a block with room for size bytes, or -1 when memory is used up.
 func (s *Spool) blockFor(size int) int {

@@ -67,6 +67,16 @@ func (o *outcomes) add(positions []int32, outcomes []job.Outcome) (data []byte, 
 	return data, o.done, nil
 }
 
+// addSuccesses is add for outcomes without problems that need no encoding.
+func (o *outcomes) addSuccesses(positions []int32, outcomes []job.Outcome) (done int, err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for i := 0; err == nil && i < len(positions); i++ {
+		err = o.keep(positions[i], value.Row{value.Null, value.Value(outcomes[i].Status), outcomes[i].ID, value.Null, value.Null})
+	}
+	return o.done, err
+}
+
 func (o *outcomes) keep(position int32, row value.Row) error {
 	ref, err := o.spool.Append(row[2:])
 	status := slices.Index(o.statuses, job.Status(row[1]))

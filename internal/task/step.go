@@ -170,6 +170,14 @@ func (s *Step) dropChosen() {
 	}
 }
 
+// Note is Settle for rows that succeed, change nothing and are not recorded. They need no
+// checkpoint, as a resumed task finds the same of them.
+func (s *Step) Note(positions []int32, outcomes []job.Outcome) error {
+	done, err := s.outcomes.addSuccesses(positions, outcomes)
+	s.Progress(done, s.Batch.Len())
+	return err
+}
+
 // Complete records, in the transaction that did the work, the statuses of a step that has
 // no batch. A resumed task then passes over the step.
 func (s *Step) Complete(ctx context.Context, tx store.Tx, statuses map[job.Status]int) error {

@@ -3,6 +3,7 @@ package value
 import (
 	"encoding/binary"
 	"errors"
+	"math/bits"
 )
 
 // ErrDamaged reports bytes that AppendRow did not write.
@@ -16,6 +17,14 @@ func AppendRow(buf []byte, row Row) []byte {
 		buf = append(buf, v...)
 	}
 	return buf
+}
+
+// RowSize is the number of bytes that AppendRow appends.
+func RowSize(row Row) (size int) {
+	for _, v := range row {
+		size += len(v) + (bits.Len(uint(len(v))|1)+6)/7
+	}
+	return size
 }
 
 // DecodeRow fills row from the start of data, without copying, and returns the rest.

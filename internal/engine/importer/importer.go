@@ -25,7 +25,7 @@ type Tuning struct {
 
 // Run imports the step's batch.
 func Run(ctx context.Context, step *task.Step) error {
-	return Tuning{ChunkRows: 5000, ChunkBytes: 4 << 20, WholeRows: 50_000}.Run(ctx, step)
+	return Tuning{ChunkRows: 10_000, ChunkBytes: 4 << 20, WholeRows: 50_000}.Run(ctx, step)
 }
 
 // Run imports the step's batch.

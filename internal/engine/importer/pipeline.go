@@ -3,7 +3,7 @@ package importer
 import (
 	"cmp"
 	"context"
-	"math"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -109,7 +109,7 @@ func (im *importer) lanes() int {
 			return 1
 		}
 	}
-	return min(im.step.DB.Writers(), cmp.Or(im.tuning.Lanes, math.MaxInt))
+	return min(im.step.DB.Writers(), cmp.Or(im.tuning.Lanes, max(2, runtime.GOMAXPROCS(0))))
 }
 
 func (im *importer) loadAll(ctx context.Context, transactions [][]*chunk, lanes int) error {

@@ -89,7 +89,7 @@ func (im *importer) survey(ctx context.Context, conn *connection) (*survey, erro
 			s.laterLinks = append(s.laterLinks, l)
 		}
 	}
-	large := len(s.positions) > im.tuning.ChunkRows
+	large := len(s.positions) > im.tuning.ChunkRows/2
 	// Other connections would not see what this one has written.
 	if large && !im.step.DryRun && len(im.process.CreateMissing) == 0 {
 		surveying, stop := context.WithCancel(ctx)
@@ -116,16 +116,23 @@ func (im *importer) survey(ctx context.Context, conn *connection) (*survey, erro
 	return s, err
 }
 
-// eachBlock reads rows and follows some of their links, on several processors.
+// eachBlock reads rows and follows some of their links, on several processors. The rows, and
+// those that they find, last only as long as the call.
 func (im *importer) eachBlock(ctx context.Context, conn *connection, positions []int32, links []*resolve.Link, use func(*resolve.Session, []resolve.Row) error) error {
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.GOMAXPROCS(0), 4))
-	for block := range slices.Chunk(positions, im.chunkRows()) {
-		if running.Err() != nil {
+	arenas := make(chan *value.Arena, min(runtime.GOMAXPROCS(0), 4))
+	for range cap(arenas) {
+		arenas <- &value.Arena{}
+	}
+	for block := range slices.Chunk(positions, (im.chunkRows()+3)/4) {
+		arena := <-arenas
+		if arena.Reset(); running.Err() != nil {
 			break
 		}
 		group.Go(func() error {
+			defer func() { arenas <- arena }()
 			session := im.session(conn, len(block))
+			session.Lookup.Arena = arena
 			rows, err := session.Read(im.batch, block)
 			if err != nil {
 				return err
@@ -256,6 +263,9 @@ func (s *survey) noteNeeds(row int32, l *resolve.Link, ref *resolve.Ref) {
 	if t == nil {
 		return
 	}
+	if s.needs == nil {
+		s.needs = make([]need, 0, len(s.positions))
+	}
 	if ref.Row != nil {
 		s.needs = append(s.needs, need{identityOf(l.Rows.ID(ref.Row)), row, true})
 	}
@@ -268,6 +278,9 @@ func (s *survey) noteNeeds(row int32, l *resolve.Link, ref *resolve.Ref) {
 // changes or it could be part of a circle.
 func (s *survey) connect() {
 	g := &s.graph
+	if !s.reparented && !slices.Contains(s.rekeyed, true) {
+		s.needs = nil
+	}
 	for row, rekeyed := range s.rekeyed {
 		if rekeyed {
 			s.rekeyed[g.leaders.Find(int32(row))] = true

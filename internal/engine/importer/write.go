@@ -13,6 +13,9 @@ import (
 
 // write writes a chunk's plan, or as much of it as the database takes, and settles its rows.
 func (im *importer) write(ctx context.Context, w *work, p *plan) error {
+	if w.units == nil && im.batch == im.step.Batch && !im.batch.RecordsAll() {
+		return im.step.Note(p.positions, p.outcomes)
+	}
 	err := im.keep(ctx, w, p)
 	if err != nil && !im.careful {
 		return err

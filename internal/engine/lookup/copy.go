@@ -47,7 +47,7 @@ func copyOf(ctx context.Context, r Reader, t *Table) (*tableCopy, error) {
 	if t.estimate > mostInMemory {
 		c.rows = spool.New(0)
 	}
-	err := r.Select(ctx, store.Select{Table: t.Table, Columns: t.Columns}, func(row value.Row) error {
+	err := r.Select(ctx, store.Select{Table: t.Table, Columns: t.Columns, Borrowed: true}, func(row value.Row) error {
 		c.count++
 		_, err := c.rows.Append(row)
 		return err
@@ -118,7 +118,7 @@ func (b *buckets) narrow(keys []value.Row) []candidates {
 
 func (c *candidates) fits(entry uint64) bool { return entry&^refMask == c.hash<<spool.RefBits }
 
-func (c *tableCopy) find(ix *Index, keys []value.Row, wanted int) ([][]value.Row, error) {
+func (c *tableCopy) find(ix *Index, keys []value.Row, wanted int, arena *value.Arena) ([][]value.Row, error) {
 	matches := make([][]value.Row, len(keys))
 	if c.count == 0 {
 		return matches, nil
@@ -127,7 +127,7 @@ func (c *tableCopy) find(ix *Index, keys []value.Row, wanted int) ([][]value.Row
 	if err != nil {
 		return nil, err
 	}
-	reader, slab := c.rows.Reader(), value.NewSlab(wanted, len(ix.Table.Columns))
+	reader, slab := c.rows.Reader(), arena.NewSlab(wanted, len(ix.Table.Columns))
 	// A key with many rows is looked up once, however often it is asked for.
 	several := map[string][]value.Row{}
 	var found []value.Row

@@ -144,6 +144,8 @@ type Session struct {
 	Parts float64
 	// Fresh asks the database, as a copy does not see what has been written since it was made.
 	Fresh bool
+	// Arena, if set, holds the rows that are found in a copy.
+	Arena *value.Arena
 }
 
 // Find returns the rows that match each canonical key. A nil key is passed over. The
@@ -164,7 +166,7 @@ func (ix *Index) Find(ctx context.Context, s Session, keys []value.Row) ([][]val
 			return nil, err
 		}
 		if whole != nil {
-			return whole.find(ix, keys, wanted)
+			return whole.find(ix, keys, wanted, s.Arena)
 		}
 	}
 	return ix.probe(ctx, s.Reader, keys, wanted)

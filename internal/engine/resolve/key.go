@@ -16,7 +16,7 @@ type Key struct {
 	Destination *Destination
 	// ByContent marks the stand-in for a user key: rows match when all their values do.
 	ByContent bool
-	// ConflictCell and ConflictSlot place CONFLICT_ID, where there is one, or are -1.
+	// ConflictCell and ConflictSlot place CONFLICT_ID, where it matters, or are -1.
 	ConflictCell, ConflictSlot int
 
 	filler   *Filler
@@ -57,9 +57,11 @@ func (r *Resolver) key(f *Filler, columns []*model.Column, b *model.Bindings) *K
 		k.parts, k.fields = append(k.parts, p), append(k.fields, fields...)
 	}
 	if table.System.Conflict != nil && len(table.Key) > 0 {
-		k.ConflictSlot = f.Rows.Slot(table.System.Conflict)
 		if b.Conflict != nil {
 			k.ConflictCell = r.Cell(b.Conflict)
+		}
+		if k.ConflictCell >= 0 || slices.ContainsFunc(r.Process.Interface.Main, func(m *model.Mapping) bool { return m.Table == table }) {
+			k.ConflictSlot = f.Rows.Slot(table.System.Conflict)
 		}
 	}
 	if s := table.Synonyms; s != nil && !r.Process.NoSynonyms && slices.Contains(columns, s.For) {

@@ -59,7 +59,7 @@ func (r *Resolver) KeyLinks() []*Link {
 func (s *Session) Locate(ctx context.Context, rows []Row) error {
 	slabs := make([]*value.Slab, len(s.Keys))
 	for n, key := range s.Keys {
-		slabs[n] = value.NewSlab(len(rows), len(key.parts))
+		slabs[n] = s.Lookup.Arena.NewSlab(len(rows), len(key.parts))
 	}
 	keys := make([]value.Row, len(rows)*len(s.Keys))
 	for i := range rows {
@@ -231,7 +231,7 @@ func (s *Session) LocateChildren(ctx context.Context, rows []Row) error {
 		rows[i].Children = all[i*width : (i+1)*width]
 	}
 	for n, d := range s.Children {
-		slab := value.NewSlab(len(rows), len(d.Key.parts))
+		slab := s.Lookup.Arena.NewSlab(len(rows), len(d.Key.parts))
 		for i := range rows {
 			row := &rows[i]
 			if keys[i] = nil; !row.Found.Exists() || row.Found.Stored[d.owner] == nil || !d.NamedBy(row) {

@@ -23,7 +23,7 @@ func (t *tx) Select(ctx context.Context, q store.Select, each store.Each) error 
 	if q.Limit > 0 {
 		sql += " LIMIT " + strconv.Itoa(q.Limit)
 	}
-	_, err := t.run(ctx, statement{sql: sql + locking(q), each: each, table: q.Table})
+	_, err := t.run(ctx, statement{sql: sql + locking(q), each: each, borrowed: q.Borrowed, table: q.Table})
 	return err
 }
 
@@ -37,7 +37,10 @@ func (t *tx) probe(ctx context.Context, q store.Select, each store.Each) error {
 		s := statement{each: each, table: q.Table}
 		m := newMatch(&s, d.Table(q.Table), l, by, keys)
 		conditions := where(append(m.conditions(), filter(q)...))
-		if m.search {
+		if m.search && len(m.parts) == 1 && m.parts[0].given() && len(m.path) == 1 && q.Where == "" {
+			// One search for all the keys walks the index in order, and needs no join.
+			s.sql = d.selectFrom(q) + " WHERE " + m.parts[0].inArray() + locking(q)
+		} else if m.search {
 			s.without = append(s.without, "sort", "incremental_sort")
 			s.sql = fmt.Sprintf("SELECT eim_found.* FROM %s, LATERAL (%s%s ORDER BY %s%s) eim_found",
 				m.list(), d.selectFrom(q), conditions, list(m.path, func(p *part) string { return p.name }), locking(q))

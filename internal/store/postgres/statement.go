@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
+	"unsafe"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -36,6 +37,8 @@ type statement struct {
 
 	header func(names []string) error
 	each   store.Each
+	// borrowed lets values share the connection's buffer.
+	borrowed bool
 
 	// table and writes serve to explain a failure.
 	table  *model.Table
@@ -127,7 +130,7 @@ func (t *tx) run(ctx context.Context, s statement) (tag pgconn.CommandTag, err e
 	for i := 0; results.NextResult(); i++ {
 		result := results.ResultReader()
 		if i == len(s.without) {
-			stopped = deliver(result, s.header, s.each)
+			stopped = s.deliver(result)
 			tag, _ = result.Close()
 		} else {
 			_, _ = result.Close()
@@ -147,10 +150,11 @@ func (t *tx) script(ctx context.Context, sql string) (last value.Row, err error)
 	}
 	results := t.conn.Exec(ctx, sql)
 	for results.NextResult() {
-		_ = deliver(results.ResultReader(), nil, func(row value.Row) error {
+		s := statement{each: func(row value.Row) error {
 			last = row
 			return nil
-		})
+		}}
+		_ = s.deliver(results.ResultReader())
 		_, _ = results.ResultReader().Close()
 	}
 	return last, t.explain(ctx, statement{sql: sql}, results.Close())
@@ -158,7 +162,8 @@ func (t *tx) script(ctx context.Context, sql string) (last value.Row, err error)
 
 // deliver hands over the rows of a result. Their values are carved from shared blocks, so a
 // scan allocates once for hundreds of rows.
-func deliver(result *pgconn.ResultReader, header func([]string) error, each store.Each) error {
+func (s *statement) deliver(result *pgconn.ResultReader) error {
+	header, each := s.header, s.each
 	fields := result.FieldDescriptions()
 	if header != nil && len(fields) > 0 {
 		names := make([]string, len(fields))
@@ -178,6 +183,8 @@ func deliver(result *pgconn.ResultReader, header func([]string) error, each stor
 				row[i] = value.Null
 			case len(cell) == 0:
 				row[i] = value.Empty
+			case fields[i].DataTypeOID != boolOID && s.borrowed:
+				row[i] = value.Value(unsafe.String(&cell[0], len(cell)))
 			case fields[i].DataTypeOID != boolOID:
 				row[i] = carve(&block, cell)
 			case cell[0] == 't':
