@@ -62,16 +62,22 @@ func Run(ctx context.Context, s *task.Step) error {
 	case p.Selection != job.SelectExact:
 		work = (*run).deleteSelected
 	}
-	return s.Whole(ctx, func(tx store.Tx) error {
+	// Savepoints are costly, and eim's own tables seldom refuse, so the first try goes without.
+	careful := s.Resumed || p.Interface.Target.Table.Adopted
+	err := s.Whole(ctx, func(tx store.Tx) error {
 		planner, err := plan.New(ctx, s, tx, roots(p))
 		if err != nil {
 			return err
 		}
-		if err := work(&run{Step: s, tx: tx, planner: planner}, ctx); err != nil {
+		if err := work(&run{Step: s, tx: tx, planner: planner, careful: careful}, ctx); err != nil {
 			return err
 		}
 		return planner.Finish(ctx)
 	})
+	if !careful && store.Recoverable(err) {
+		return task.ErrAgain
+	}
+	return err
 }
 
 func verb(p *job.Process) string {
@@ -86,6 +92,7 @@ type run struct {
 	*task.Step
 	tx      store.Tx
 	planner *plan.Planner
+	careful bool
 	// plans counts the chunks, and parts of chunks, that have been tried.
 	plans int
 }
@@ -187,7 +194,11 @@ func (r *run) attempt(ctx context.Context, chunk []plan.Unit, problems []*job.Pr
 		} else if err != nil {
 			return err
 		}
-		err = store.Try(ctx, r.tx, func(tx store.Tx) error { return p.Apply(ctx, tx) })
+		if r.careful {
+			err = store.Try(ctx, r.tx, func(tx store.Tx) error { return p.Apply(ctx, tx) })
+		} else if err = p.Apply(ctx, r.tx); err != nil {
+			return err
+		}
 	}
 	refusal, refused := errors.AsType[*store.Refusal](err)
 	switch {
