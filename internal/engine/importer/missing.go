@@ -86,7 +86,7 @@ func (im *importer) addRecordCreator(l *resolve.Link) error {
 			return nil
 		}
 		if target != nil && target.key >= 0 {
-			if _, inBatch := s.holders[im.keyIdentity(target, ref.Key)]; inBatch {
+			if _, inBatch := s.holders.get(im.keyIdentity(target, ref.Key)); inBatch {
 				return nil
 			}
 		}

@@ -17,10 +17,10 @@ type prefetcher struct {
 	children sync.Once
 }
 
-func (p *prefetcher) expect(index *lookup.Index, keys int) {
+func (p *prefetcher) expect(table *lookup.Table, keys int) {
 	p.running.Go(func() {
 		// After a failure the survey reads the table itself, and reports what goes wrong.
-		_ = store.In(p.ctx, p.db, store.Snapshot, func(tx store.Tx) error { return index.Expect(p.ctx, tx, keys) })
+		_ = store.In(p.ctx, p.db, store.Snapshot, func(tx store.Tx) error { return table.Expect(p.ctx, tx, keys) })
 	})
 }
 
@@ -28,8 +28,8 @@ func (s *survey) expectMain() {
 	if s.prefetcher == nil {
 		return
 	}
-	for _, key := range s.resolver.Keys {
-		s.prefetcher.expect(key.Index, len(s.positions))
+	for _, t := range s.main {
+		s.prefetcher.expect(t.rows, len(s.positions))
 	}
 }
 
@@ -40,11 +40,7 @@ func (s *survey) expectChildren(records int) {
 	}
 	s.prefetcher.children.Do(func() {
 		for _, t := range s.children {
-			if t.implied != nil {
-				s.prefetcher.expect(t.implied.byOwner, records)
-			} else {
-				s.prefetcher.expect(t.destination.Key.Index, records)
-			}
+			s.prefetcher.expect(t.rows, records)
 		}
 	})
 }

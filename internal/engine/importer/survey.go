@@ -32,7 +32,7 @@ const (
 func identityOf(id value.Row) identity { return hash(idSeed, 0, id) }
 
 func hash(seed uint64, place int, key value.Row) identity {
-	return identity(value.Hash(seed+uint64(place)<<8, key))
+	return max(identity(value.Hash(seed+uint64(place)<<8, key)), nobody+1)
 }
 
 // survey is what the first pass learns of a batch: which rows belong together, and which
@@ -45,10 +45,9 @@ type survey struct {
 	laterLinks []*resolve.Link
 	prefetcher *prefetcher
 
-	mu    sync.Mutex
-	graph graph
-	// holders has, for each identity, one of the rows that have it.
-	holders map[identity]int32
+	mu      sync.Mutex
+	graph   graph
+	holders holders
 	needs   []need
 	// rekeyed marks the rows that bring a key that their record does not have yet.
 	rekeyed []bool
@@ -71,7 +70,7 @@ func (im *importer) survey(ctx context.Context, conn *connection) (*survey, erro
 	rows := im.batch.Len()
 	s := &survey{
 		importer: im, positions: make([]int32, 0, rows), graph: graph{leaders: groups.New(rows)},
-		holders: make(map[identity]int32, rows), rekeyed: make([]bool, rows),
+		holders: newHolders(rows), rekeyed: make([]bool, rows),
 	}
 	for position := range int32(rows) {
 		if !im.done(position) {
@@ -151,10 +150,8 @@ func (im *importer) eachBlock(ctx context.Context, conn *connection, positions [
 
 // hold puts a row in one unit with all others that have an identity.
 func (s *survey) hold(row int32, id identity) {
-	if other, held := s.holders[id]; held {
+	if other := s.holders.hold(id, row); other != row {
 		s.graph.leaders.Join(row, other)
-	} else {
-		s.holders[id] = row
 	}
 }
 
@@ -287,10 +284,10 @@ func (s *survey) connect() {
 		}
 	}
 	node := func(id identity) int32 {
-		if _, held := s.holders[id]; !held {
-			s.holders[id] = g.leaders.Add()
+		if holder, held := s.holders.get(id); held {
+			return holder
 		}
-		return s.holders[id]
+		return s.holders.hold(id, g.leaders.Add())
 	}
 	for _, h := range s.hierarchies {
 		for child, parent := range h.parents {
@@ -300,9 +297,9 @@ func (s *survey) connect() {
 		}
 	}
 	for _, n := range s.needs {
-		if holder, held := s.holders[n.of]; held && (!n.found || s.reparented || s.rekeyed[g.leaders.Find(holder)]) {
+		if holder, held := s.holders.get(n.of); held && (!n.found || s.reparented || s.rekeyed[g.leaders.Find(holder)]) {
 			g.edges = append(g.edges, edge{n.row, holder})
 		}
 	}
-	s.holders, s.needs = nil, nil
+	s.holders, s.needs = holders{}, nil
 }

@@ -184,11 +184,8 @@ const (
 
 // Expect gets ready for a job that will look up this many keys, by copying the table now if
 // it would later. Several tables can then be read at once, each through its own reader.
-func (ix *Index) Expect(ctx context.Context, r Reader, keys int) error {
-	whole, err := ix.Table.copyFor(ctx, Session{Reader: r}, keys)
-	if whole != nil {
-		_, err = whole.bucketsOf(ix)
-	}
+func (t *Table) Expect(ctx context.Context, r Reader, keys int) error {
+	_, err := t.copyFor(ctx, Session{Reader: r}, keys)
 	return err
 }
 

@@ -37,14 +37,15 @@ func (t *tx) probe(ctx context.Context, q store.Select, each store.Each) error {
 		s := statement{each: each, table: q.Table}
 		m := newMatch(&s, d.Table(q.Table), l, by, keys)
 		conditions := where(append(m.conditions(), filter(q)...))
-		if m.search && len(m.parts) == 1 && m.parts[0].given() && len(m.path) == 1 && q.Where == "" {
+		switch {
+		case m.search && len(m.parts) == 1 && m.parts[0].given() && len(m.path) == 1 && q.Where == "":
 			// One search for all the keys walks the index in order, and needs no join.
 			s.sql = d.selectFrom(q) + " WHERE " + m.parts[0].inArray() + locking(q)
-		} else if m.search {
+		case m.search:
 			s.without = append(s.without, "sort", "incremental_sort")
 			s.sql = fmt.Sprintf("SELECT eim_found.* FROM %s, LATERAL (%s%s ORDER BY %s%s) eim_found",
 				m.list(), d.selectFrom(q), conditions, list(m.path, func(p *part) string { return p.name }), locking(q))
-		} else {
+		default:
 			s.sql = d.selectFrom(q) + ", " + m.list() + conditions + locking(q)
 		}
 		if _, err := t.run(ctx, s); err != nil {

@@ -20,7 +20,7 @@ import (
 // is in KiB, and the allocator takes about twice as much.
 var (
 	// FAST blanks deleted values in the pages that are written anyway; a purge sees to the rest.
-	writerSettings   = []string{"PRAGMA foreign_keys = ON", "PRAGMA secure_delete = FAST", "PRAGMA cache_size = -65536"}
+	writerSettings   = []string{"PRAGMA foreign_keys = ON", "PRAGMA secure_delete = FAST", "PRAGMA cache_size = -40960"}
 	readerSettings   = []string{"PRAGMA query_only = ON", "PRAGMA cache_size = -8192"}
 	databaseSettings = []string{"PRAGMA page_size = 8192", "PRAGMA journal_mode = WAL"}
 )
