@@ -136,7 +136,8 @@ func (db *database) begin(ctx context.Context, mode store.Mode, first string) (*
 			return t, row, nil
 		}
 		db.giveBack(conn)
-		if fresh || !errors.Is(err, store.ErrTransient) {
+		// The cause of a cancellation may be another connection's transient failure.
+		if fresh || ctx.Err() != nil || !errors.Is(err, store.ErrTransient) {
 			return nil, nil, err
 		}
 	}

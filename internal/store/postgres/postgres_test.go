@@ -1,6 +1,7 @@
 package postgres_test
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -214,5 +215,14 @@ func TestSavepointsKeepConstraintModes(t *testing.T) {
 				return nil
 			})
 		})
+	}
+}
+
+func TestBeginStopsWhenCancelledForATransientCause(t *testing.T) {
+	f := fixture(t)
+	ctx, cancel := context.WithCancelCause(t.Context())
+	cancel(store.ErrTransient)
+	if _, err := f.DB.Begin(ctx, store.Write); err == nil {
+		t.Error("a transaction began under a cancelled context")
 	}
 }
