@@ -79,8 +79,8 @@ func follow(ctx context.Context, tx store.Tx, references []*model.Reference, shi
 		}
 		q, next := store.Select{Table: r.Table, Columns: r.Table.Columns, By: r.Columns}, map[string]value.Row{}
 		for _, s := range shifts {
-			if was := pick(s.was, r.To); keyIn(s.was, r.To) != keyIn(s.now, r.To) && !slices.Contains(was, value.Null) {
-				q.Keys, next[keyIn(s.was, r.To)] = append(q.Keys, was), pick(s.now, r.To)
+			if was := model.Pick(s.was, r.To); keyIn(s.was, r.To) != keyIn(s.now, r.To) && !slices.Contains(was, value.Null) {
+				q.Keys, next[keyIn(s.was, r.To)] = append(q.Keys, was), model.Pick(s.now, r.To)
 			}
 		}
 		c := carry{Reference: r}
@@ -109,7 +109,7 @@ func (c carry) steps(ctx context.Context, tx store.Tx) (Set, error) {
 	for _, s := range c.shifts {
 		for _, row := range []value.Row{s.was, s.now} {
 			if key := keyIn(row, t.ID); ids[key] == nil {
-				ids[key] = pick(row, t.ID)
+				ids[key] = model.Pick(row, t.ID)
 				q.Keys = append(q.Keys, ids[key])
 			}
 		}
@@ -129,31 +129,23 @@ func (c carry) steps(ctx context.Context, tx store.Tx) (Set, error) {
 		}
 		switch now := holding(s.now); {
 		case now == nil && holding(s.was) != nil:
-		case now == nil || slices.Contains(pick(now, c.Columns), value.Null):
+		case now == nil || slices.Contains(model.Pick(now, c.Columns), value.Null):
 			return nil, &store.Refusal{Table: c.Target.Name, Message: fmt.Sprintf(
 				"rows of %s refer to it through %s = %s and would lose that, which undo could not restore; change them first",
-				t.Name, strings.Join(model.Names(c.Columns), ", "), value.Join(pick(s.was, c.Columns)))}
+				t.Name, strings.Join(model.Names(c.Columns), ", "), value.Join(model.Pick(s.was, c.Columns)))}
 		case keyIn(s.was, t.ID) == keyIn(now, t.ID):
-			update.Old, update.Rows = append(update.Old, pick(s.was, update.Columns)), append(update.Rows, pick(now, update.Columns))
+			update.Old, update.Rows = append(update.Old, model.Pick(s.was, update.Columns)), append(update.Rows, model.Pick(now, update.Columns))
 			update.Whole = append(update.Whole, now)
 		default:
-			gone.Whole, come.Rows = append(gone.Whole, s.was), append(come.Rows, pick(now, come.Columns))
+			gone.Whole, come.Rows = append(gone.Whole, s.was), append(come.Rows, model.Pick(now, come.Columns))
 		}
 	}
 	return Set{update, gone, come}, nil
 }
 
 // pick takes some columns from a whole row.
-func pick(whole value.Row, columns []*model.Column) value.Row {
-	picked := make(value.Row, len(columns))
-	for i, c := range columns {
-		picked[i] = whole[c.Index]
-	}
-	return picked
-}
-
 func keyIn(whole value.Row, columns []*model.Column) string {
-	values := pick(whole, columns)
+	values := model.Pick(whole, columns)
 	for i, c := range columns {
 		values[i] = c.Type.Normal(values[i])
 	}

@@ -86,7 +86,7 @@ func Journal(set Set) []byte {
 		case Delete:
 			after = nil
 		}
-		buf = value.AppendRow(buf, value.Row{value.Value(step.Op), value.Value(table.Name), number(len(columns)), number(len(kept))})
+		buf = value.AppendRow(buf, value.Row{value.Value(step.Op), value.Value(table.Name), value.Int(len(columns)), value.Int(len(kept))})
 		for _, c := range columns {
 			buf = value.AppendRow(buf, value.Row{value.Value(c.Name)})
 		}
@@ -104,8 +104,6 @@ func Journal(set Set) []byte {
 	}
 	return buf
 }
-
-func number(n int) value.Value { return value.Value(strconv.Itoa(n)) }
 
 // ReadJournal decodes what Journal wrote.
 func ReadJournal(m *model.Model, data string) ([]Entry, error) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"eim/internal/change"
+	"eim/internal/engine/resolve"
 	"eim/internal/model"
 	"eim/internal/value"
 )
@@ -60,7 +61,7 @@ func (t *table) insertStep(rows []value.Row) *change.Step {
 			slots = append(slots, slot)
 		}
 	}
-	return &change.Step{Op: change.Insert, Columns: pick(t.columns, slots), Rows: pickRows(rows, slots)}
+	return &change.Step{Op: change.Insert, Columns: resolve.Pick(t.columns, slots), Rows: pickRows(rows, slots)}
 }
 
 // updateSteps writes every column that some row changes. Where a trigger could tell the
@@ -103,15 +104,7 @@ func (t *table) updateStep(w *writes) *change.Step {
 			slots = append(slots, slot)
 		}
 	}
-	return &change.Step{Op: change.Update, Columns: pick(t.columns, slots), Rows: pickRows(w.now, slots), Old: pickRows(w.old, slots)}
-}
-
-func pick(columns []*model.Column, slots []int) []*model.Column {
-	picked := make([]*model.Column, len(slots))
-	for i, slot := range slots {
-		picked[i] = columns[slot]
-	}
-	return picked
+	return &change.Step{Op: change.Update, Columns: resolve.Pick(t.columns, slots), Rows: pickRows(w.now, slots), Old: pickRows(w.old, slots)}
 }
 
 func pickRows(rows []value.Row, slots []int) []value.Row {

@@ -82,9 +82,8 @@ func (f *idFloor) lift(drawn value.Value) value.Value {
 	if f.highest == 0 {
 		return drawn
 	}
-	n, _ := strconv.ParseInt(string(drawn), 10, 64) // Only an integer column has a floor.
-	f.highest = max(f.highest+1, n)
-	return value.Value(strconv.FormatInt(f.highest, 10))
+	f.highest = max(f.highest+1, drawn.Int()) // Only an integer column has a floor.
+	return value.Int(f.highest)
 }
 
 // drawIDs takes from the database, at once, the ids that a chunk looks likely to need.

@@ -251,9 +251,9 @@ func withRow(t *lookup.Table, matches []value.Row, row value.Row) []value.Row {
 	return append(slices.Clip(matches), row)
 }
 
-// Pick returns the values in these slots of a row.
-func Pick(row value.Row, slots []int) value.Row {
-	picked := make(value.Row, len(slots))
+// Pick returns the values in these slots of a row, or the columns in those of its layout.
+func Pick[S ~[]E, E any](row S, slots []int) S {
+	picked := make(S, len(slots))
 	for i, slot := range slots {
 		picked[i] = row[slot]
 	}
