@@ -13,7 +13,7 @@ func (s *Step) Committed(ctx context.Context, tx store.Tx, each func(*change.Ent
 	own := &Journal{model: s.Model, task: s.ID}
 	err := tx.Select(ctx, ofTask(s.ID, "SEQ", "STEP"), func(row value.Row) error {
 		if string(row[1]) == s.key {
-			own.sequences = append(own.sequences, integerOf(row[0]))
+			own.sequences = append(own.sequences, row[0].Int())
 		}
 		return nil
 	})

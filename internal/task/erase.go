@@ -37,7 +37,7 @@ func (p *Purged) erase(ctx context.Context, tx store.Tx, m *model.Model, ids []v
 	}
 	p.Erased = len(ids)
 	for _, id := range ids {
-		p.ErasedTasks = append(p.ErasedTasks, integerOf(id[0]))
+		p.ErasedTasks = append(p.ErasedTasks, id[0].Int())
 	}
 	return nil
 }

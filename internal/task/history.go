@@ -58,7 +58,7 @@ func Find(ctx context.Context, tx store.Tx, id int64) (*Entry, error) {
 	var found *Entry
 	q := store.Select{
 		Table: tasks, Columns: append(columnsOf(tasks, entryColumns...), tasks.Column("LOG")),
-		By: tasks.ID, Keys: []value.Row{{integer(id)}},
+		By: tasks.ID, Keys: []value.Row{{value.Int(id)}},
 	}
 	err := tx.Select(ctx, q, func(row value.Row) error {
 		entry, err := entryOf(row)
@@ -78,8 +78,8 @@ func entryOf(row value.Row) (e Entry, err error) {
 			return e, fmt.Errorf("the report of task %s is damaged: %w", row[0], err)
 		}
 	}
-	e.Task, e.Command, e.State, e.User = integerOf(row[0]), row[1].String(), State(row[2]), row[4].String()
-	e.Resumable, e.UndoneBy = row[5] != value.Null, integerOf(row[6])
+	e.Task, e.Command, e.State, e.User = row[0].Int(), row[1].String(), State(row[2]), row[4].String()
+	e.Resumable, e.UndoneBy = row[5] != value.Null, row[6].Int()
 	e.Started, err = time.Parse(timestampLayout, row[3].String())
 	return e, err
 }

@@ -77,10 +77,10 @@ func (t *Task) reserve(ctx context.Context, tx store.Tx, count int64) (idBlock, 
 	if !slices.ContainsFunc(t.spec.Reach.Write, func(table *model.Table) bool { return table.IDSource == model.IDGenerated }) {
 		return idBlock{left: 1 << 62}, nil
 	}
-	prefix, err := schema.Get(ctx, tx, "id_prefix")
+	prefix, err := schema.Get(ctx, tx, schema.IDPrefix)
 	if err != nil || t.DryRun {
 		return idBlock{IDs{string(prefix), dryRunIDs}, 1 << 48}, err
 	}
-	next, err := schema.Advance(ctx, tx, "next_id", count)
+	next, err := schema.Advance(ctx, tx, schema.NextID, count)
 	return idBlock{IDs{string(prefix), next - count}, count}, err
 }

@@ -44,7 +44,7 @@ func (s *Step) apply(ctx context.Context, tx store.Tx, set change.Set) error {
 		data = pack.Pack(change.Journal(set))
 	}
 	return tx.Insert(ctx, journal.Columns, []value.Row{{
-		integer(s.ID), integer(s.sequence.Add(1)), value.Value(s.key), value.Value(summary), data,
+		value.Int(s.ID), value.Int(s.sequence.Add(1)), value.Value(s.key), value.Value(summary), data,
 	}})
 }
 
@@ -70,14 +70,14 @@ func changeOf(op change.Op, table *model.Table, rows int) Change {
 }
 
 func ofTask(id int64, columns ...string) store.Select {
-	return store.Select{Table: journal, Columns: columnsOf(journal, columns...), By: journal.ID[:1], Keys: []value.Row{{integer(id)}}}
+	return store.Select{Table: journal, Columns: columnsOf(journal, columns...), By: journal.ID[:1], Keys: []value.Row{{value.Int(id)}}}
 }
 
 // countChanges fills in what each step has committed, in this run or an earlier one.
 func (t *Task) countChanges(ctx context.Context, tx store.Tx, report *Report) error {
 	bySequence := map[int64]value.Row{}
 	err := tx.Select(ctx, ofTask(t.ID, "SEQ", "STEP", "COUNTS"), func(row value.Row) error {
-		bySequence[integerOf(row[0])] = slices.Clone(row)
+		bySequence[row[0].Int()] = slices.Clone(row)
 		return nil
 	})
 	if err != nil {
@@ -103,7 +103,7 @@ func (t *Task) countChanges(ctx context.Context, tx store.Tx, report *Report) er
 func journalSequences(ctx context.Context, tx store.Tx, id int64) ([]int64, error) {
 	var sequences []int64
 	err := tx.Select(ctx, ofTask(id, "SEQ"), func(row value.Row) error {
-		sequences = append(sequences, integerOf(row[0]))
+		sequences = append(sequences, row[0].Int())
 		return nil
 	})
 	slices.Sort(sequences)
@@ -129,7 +129,7 @@ func (j *Journal) Len() int { return len(j.sequences) }
 // Read returns the nth change set, counting from 0 in the order in which they were applied.
 func (j *Journal) Read(ctx context.Context, tx store.Tx, n int) ([]change.Entry, error) {
 	q := ofTask(j.task, "DATA")
-	q.By, q.Keys = journal.ID, []value.Row{{integer(j.task), integer(j.sequences[n])}}
+	q.By, q.Keys = journal.ID, []value.Row{{value.Int(j.task), value.Int(j.sequences[n])}}
 	packed := value.Null
 	if err := tx.Select(ctx, q, func(row value.Row) error { packed = row[0]; return nil }); err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 // Once runs work in one transaction, and keeps its result, which must suit JSON. If the task
 // committed that work before it was interrupted, Once only returns the result.
 func Once[Result any](ctx context.Context, t *Task, name string, work func(store.Tx) (Result, error)) (result Result, err error) {
-	id := value.Row{integer(t.ID), value.Value(t.newKey("once " + name)), integer(wholeStep)}
+	id := value.Row{value.Int(t.ID), value.Value(t.newKey("once " + name)), value.Int(wholeStep)}
 	err = t.retry(ctx, func() error {
 		return store.In(ctx, t.DB, store.Write, func(tx store.Tx) error {
 			kept := value.Null

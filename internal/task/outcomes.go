@@ -58,7 +58,7 @@ func (o *outcomes) add(positions []int32, outcomes []job.Outcome) (data []byte, 
 				value.Value(p.Cause), value.Value(p.Detail), value.Value(p.Nearest),
 			})
 		}
-		row := value.Row{integer(positions[i]), value.Value(outcome.Status), outcome.ID, outcome.SurvivorID, value.Value(problems)}
+		row := value.Row{value.Int(positions[i]), value.Value(outcome.Status), outcome.ID, outcome.SurvivorID, value.Value(problems)}
 		data = value.AppendRow(data, row)
 		if err := o.keep(positions[i], row); err != nil {
 			return nil, 0, err
@@ -96,7 +96,7 @@ func (o *outcomes) load(data string) (err error) {
 		if data, err = value.DecodeRow(data, row); err != nil {
 			return err
 		}
-		position := integerOf(row[0])
+		position := row[0].Int()
 		if position < 0 || position >= int64(len(o.rows)) {
 			return value.ErrDamaged
 		}
@@ -155,7 +155,7 @@ func (o *outcomes) attention() int { return needingAttention(o.tally()) }
 const wholeStep = -1
 
 func (s *Step) checkpoint(ctx context.Context, tx store.Tx, position int32, data []byte) error {
-	return tx.Insert(ctx, checkpoints.Columns, []value.Row{{integer(s.ID), value.Value(s.key), integer(position), pack.Pack(data)}})
+	return tx.Insert(ctx, checkpoints.Columns, []value.Row{{value.Int(s.ID), value.Value(s.key), value.Int(position), pack.Pack(data)}})
 }
 
 // restore starts the step's outcomes afresh from what has been committed, and reports
@@ -172,12 +172,12 @@ func (s *Step) restore(ctx context.Context) (complete bool, err error) {
 	}
 	committed := store.Select{
 		Table: checkpoints, Columns: checkpoints.Columns[2:],
-		By: checkpoints.ID[:2], Keys: []value.Row{{integer(s.ID), value.Value(s.key)}},
+		By: checkpoints.ID[:2], Keys: []value.Row{{value.Int(s.ID), value.Value(s.key)}},
 	}
 	err = store.In(ctx, s.DB, store.Snapshot, func(tx store.Tx) error {
 		return tx.Select(ctx, committed, func(row value.Row) error {
 			data, err := pack.Unpack(row[1])
-			if integerOf(row[0]) == wholeStep {
+			if row[0].Int() == wholeStep {
 				complete = true
 				return errors.Join(err, json.Unmarshal([]byte(data), &s.report.Statuses))
 			}

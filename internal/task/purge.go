@@ -92,7 +92,7 @@ func (o PurgeOptions) choose(ctx context.Context, tx store.Tx) ([]value.Row, err
 		if _, err := readLinks(ctx, tx, id); err != nil {
 			return nil, err
 		}
-		ids = append(ids, value.Row{integer(id)})
+		ids = append(ids, value.Row{value.Int(id)})
 	}
 	return ids, nil
 }
@@ -142,7 +142,7 @@ func (p *Purged) dropJournals(ctx context.Context, tx store.Tx, ids []value.Row)
 	err := tx.Select(ctx, kept, func(row value.Row) error {
 		if row[2] != value.Null {
 			emptied = append(emptied, value.Row{row[0], row[1], value.Null})
-			p.Journals, p.Bytes = append(p.Journals, integerOf(row[0])), p.Bytes+integerOf(row[2])
+			p.Journals, p.Bytes = append(p.Journals, row[0].Int()), p.Bytes+row[2].Int()
 		}
 		return nil
 	})

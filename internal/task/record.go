@@ -48,7 +48,7 @@ func (t *Task) record(ctx context.Context, tx store.Tx) (err error) {
 			By: columnsOf(tasks, "RESUME_KEY"), Keys: []value.Row{{value.Value(t.spec.ResumeKey)}},
 		}
 		err := tx.Select(ctx, unfinished, func(row value.Row) error {
-			t.ID, t.resumed = integerOf(row[0]), true
+			t.ID, t.resumed = row[0].Int(), true
 			return nil
 		})
 		if err != nil {
@@ -67,7 +67,7 @@ func (t *Task) record(ctx context.Context, tx store.Tx) (err error) {
 		}
 	}
 	return tx.Insert(ctx, columnsOf(tasks, "ID", "COMMAND", "STATE", "STARTED", "KEPT_SINCE", "STARTED_BY", "RESUME_KEY"), []value.Row{{
-		integer(t.ID), value.Value(t.spec.Command), value.Value(Running), timestamp(t.started), timestamp(t.started),
+		value.Int(t.ID), value.Value(t.spec.Command), value.Value(Running), timestamp(t.started), timestamp(t.started),
 		value.Value(t.spec.User), value.Value(t.spec.ResumeKey),
 	}})
 }
@@ -83,7 +83,7 @@ func (t *Task) resume(ctx context.Context, tx store.Tx) error {
 	}
 	return tx.Update(ctx, store.Update{
 		Columns: columnsOf(tasks, "ID", "STATE", "ENDED", "KEPT_SINCE"),
-		Rows:    []value.Row{{integer(t.ID), value.Value(Running), value.Null, timestamp(t.started)}},
+		Rows:    []value.Row{{value.Int(t.ID), value.Value(Running), value.Null, timestamp(t.started)}},
 	})
 }
 
@@ -121,14 +121,14 @@ func (t *Task) save(ctx context.Context, tx store.Tx, report *Report, over bool)
 	key := value.Value(t.spec.ResumeKey)
 	if over {
 		key = value.Null
-		if err := tx.Delete(ctx, checkpoints.ID[:1], []value.Row{{integer(t.ID)}}, nil); err != nil {
+		if err := tx.Delete(ctx, checkpoints.ID[:1], []value.Row{{value.Int(t.ID)}}, nil); err != nil {
 			return err
 		}
 	}
 	return tx.Update(ctx, store.Update{
 		Columns: columnsOf(tasks, "ID", "STATE", "ENDED", "RESUME_KEY", "REPORT", "LOG"),
 		Rows: []value.Row{{
-			integer(t.ID), value.Value(report.State), timestamp(time.Now()), key, value.Value(text), value.Value(t.Log.String()),
+			value.Int(t.ID), value.Value(report.State), timestamp(time.Now()), key, value.Value(text), value.Value(t.Log.String()),
 		}},
 	})
 }

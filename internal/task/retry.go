@@ -69,7 +69,7 @@ func (t *Task) reclaim(ctx context.Context) error {
 		return err
 	}
 	ours := false
-	q := store.Select{Table: tasks, Columns: columnsOf(tasks, "KEPT_SINCE", "RESUME_KEY", "STATE"), By: tasks.ID, Keys: []value.Row{{integer(t.ID)}}}
+	q := store.Select{Table: tasks, Columns: columnsOf(tasks, "KEPT_SINCE", "RESUME_KEY", "STATE"), By: tasks.ID, Keys: []value.Row{{value.Int(t.ID)}}}
 	err := store.In(ctx, t.DB, store.Snapshot, func(tx store.Tx) error {
 		return tx.Select(ctx, q, func(row value.Row) error {
 			// Whoever resumes a task stamps it anew, and an undo or a purge takes its key.

@@ -39,9 +39,9 @@ func ReadStanding(ctx context.Context, tx store.Tx, id int64) (*Standing, error)
 }
 
 func readLinks(ctx context.Context, tx store.Tx, id int64) (s *Standing, err error) {
-	q := store.Select{Table: tasks, Columns: columnsOf(tasks, "UNDONE_BY", "UNDOES", "STATE"), By: tasks.ID, Keys: []value.Row{{integer(id)}}}
+	q := store.Select{Table: tasks, Columns: columnsOf(tasks, "UNDONE_BY", "UNDOES", "STATE"), By: tasks.ID, Keys: []value.Row{{value.Int(id)}}}
 	err = tx.Select(ctx, q, func(row value.Row) error {
-		s = &Standing{ID: id, UndoneBy: integerOf(row[0]), Undoes: integerOf(row[1]), state: State(row[2])}
+		s = &Standing{ID: id, UndoneBy: row[0].Int(), Undoes: row[1].Int(), state: State(row[2])}
 		return nil
 	})
 	if err == nil && s == nil {
@@ -69,7 +69,7 @@ func StandingAfter(ctx context.Context, tx store.Tx, id int64, limit int) ([]int
 		column("ID"), d.Table(tasks), id, column("UNDONE_BY"), column("UNDOES"), limit)
 	var ids []int64
 	_, err := tx.Query(ctx, store.Query{SQL: sql}, func(row value.Row) error {
-		ids = append(ids, integerOf(row[0]))
+		ids = append(ids, row[0].Int())
 		return nil
 	})
 	return ids, err
@@ -78,7 +78,7 @@ func StandingAfter(ctx context.Context, tx store.Tx, id int64, limit int) ([]int
 // RecordUndo notes, in the transaction that does it, that this task undoes another. That one
 // is then over, even if it never finished.
 func (t *Task) RecordUndo(ctx context.Context, tx store.Tx, undone *Standing) error {
-	if err := setField(ctx, tx, t.ID, "UNDOES", integer(undone.ID)); err != nil {
+	if err := setField(ctx, tx, t.ID, "UNDOES", value.Int(undone.ID)); err != nil {
 		return err
 	}
 	if undone.state == Running {
@@ -86,18 +86,18 @@ func (t *Task) RecordUndo(ctx context.Context, tx store.Tx, undone *Standing) er
 			return err
 		}
 	}
-	if err := abandon(ctx, tx, []value.Row{{integer(undone.ID)}}); err != nil {
+	if err := abandon(ctx, tx, []value.Row{{value.Int(undone.ID)}}); err != nil {
 		return err
 	}
 	// Down a chain of undos, every other one stands again.
-	by := integer(t.ID)
+	by := value.Int(t.ID)
 	for {
 		err := setField(ctx, tx, undone.ID, "UNDONE_BY", by)
 		if err != nil || undone.Undoes == 0 {
 			return err
 		}
 		if by == value.Null {
-			by = integer(undone.ID)
+			by = value.Int(undone.ID)
 		} else {
 			by = value.Null
 		}
@@ -116,7 +116,7 @@ func abandon(ctx context.Context, tx store.Tx, ids []value.Row) error {
 }
 
 func setField(ctx context.Context, tx store.Tx, id int64, name string, v value.Value) error {
-	return tx.Update(ctx, store.Update{Columns: columnsOf(tasks, "ID", name), Rows: []value.Row{{integer(id), v}}})
+	return tx.Update(ctx, store.Update{Columns: columnsOf(tasks, "ID", name), Rows: []value.Row{{value.Int(id), v}}})
 }
 
 func clearFields(ctx context.Context, tx store.Tx, ids []value.Row, names ...string) error {

@@ -17,7 +17,7 @@ func (t *Task) RunSessionSQL(ctx context.Context, p *job.Process) error {
 	if p.SessionSQL == nil || fragment.IsSetting(p.SessionSQL) {
 		return nil
 	}
-	done := value.Row{integer(t.ID), value.Value(t.newKey("SESSION SQL " + p.Name)), integer(wholeStep)}
+	done := value.Row{value.Int(t.ID), value.Value(t.newKey("SESSION SQL " + p.Name)), value.Int(wholeStep)}
 	return t.retry(ctx, func() error {
 		return store.In(ctx, t.DB, store.Write, func(tx store.Tx) error {
 			ran := false

@@ -58,7 +58,3 @@ func indexed(t *model.Table, names ...string) *model.Table {
 func Tables() []*model.Table {
 	return append([]*model.Table{tasks, journal, checkpoints}, txnlog.Tables()...)
 }
-
-func integer[N int | int32 | int64](n N) value.Value { return value.Int(n) }
-
-func integerOf(v value.Value) int64 { return v.Int() }

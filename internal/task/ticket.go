@@ -68,14 +68,14 @@ func Reserve(ctx context.Context, tx store.Tx, command, user string) (int64, err
 		return 0, err
 	}
 	return id, tx.Insert(ctx, columnsOf(tasks, "ID", "COMMAND", "STATE", "STARTED", "STARTED_BY"), []value.Row{{
-		integer(id), value.Value(command), value.Value(Queued), timestamp(time.Now()), value.Value(user),
+		value.Int(id), value.Value(command), value.Value(Queued), timestamp(time.Now()), value.Value(user),
 	}})
 }
 
 // reserved reads a task's state and resume key, and holds its row.
 func reserved(ctx context.Context, tx store.Tx, id int64) (state State, key string, err error) {
 	q := store.Select{
-		Table: tasks, Columns: columnsOf(tasks, "STATE", "RESUME_KEY"), By: tasks.ID, Keys: []value.Row{{integer(id)}}, ForUpdate: true,
+		Table: tasks, Columns: columnsOf(tasks, "STATE", "RESUME_KEY"), By: tasks.ID, Keys: []value.Row{{value.Int(id)}}, ForUpdate: true,
 	}
 	err = tx.Select(ctx, q, func(row value.Row) error {
 		state, key = State(row[0]), string(row[1])
@@ -103,7 +103,7 @@ func (t *Task) takeOver(ctx context.Context, tx store.Tx) error {
 	}
 	return tx.Update(ctx, store.Update{
 		Columns: columnsOf(tasks, "ID", "STATE", "STARTED", "KEPT_SINCE", "RESUME_KEY"),
-		Rows:    []value.Row{{integer(t.ID), value.Value(Running), timestamp(t.started), timestamp(t.started), value.Value(t.spec.ResumeKey)}},
+		Rows:    []value.Row{{value.Int(t.ID), value.Value(Running), timestamp(t.started), timestamp(t.started), value.Value(t.spec.ResumeKey)}},
 	})
 }
 
