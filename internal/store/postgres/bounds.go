@@ -2,26 +2,54 @@ package postgres
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
+	"slices"
 
 	"eim/internal/value"
 )
 
-// elementQuery looks through domains and arrays for the type that holds the values. It gives
-// that type's name, and the whole type without and with its bounds.
-const elementQuery = `
-WITH RECURSIVE chain(id, modifier, brackets, depth) AS (
-	SELECT atttypid, atttypmod, '', 0 FROM pg_attribute WHERE attrelid = $1::text::regclass AND attname = $2::text
+// dataType is a type, beneath any domains, as far as it decides what a value loses in it.
+type dataType struct {
+	Name string
+	// Loose and Bounded spell the type without and with its length or precision.
+	Loose, Bounded string
+	Shape          shape
+	// Parts are the fields of a composite type, or else the one type of the elements or bounds.
+	Parts []*dataType
+	// ID and Modifier are all that is known of a part until it is described.
+	ID, Modifier int64
+}
+
+const typeQuery = `
+WITH RECURSIVE chain(id, modifier) AS (
+	SELECT $1::oid, $2::int
 	UNION ALL
-	SELECT CASE typtype WHEN 'd' THEN typbasetype ELSE typelem END, greatest(modifier, typtypmod),
-		CASE typtype WHEN 'd' THEN brackets ELSE '[]' END, depth + 1
-	FROM chain JOIN pg_type ON oid = id WHERE typtype = 'd' OR typcategory = 'A' AND typelem <> 0)
-SELECT typname::text, format_type(id, -1) || brackets, format_type(id, modifier) || brackets
-FROM chain JOIN pg_type ON oid = id ORDER BY depth DESC LIMIT 1`
+	SELECT typbasetype, greatest(modifier, typtypmod) FROM chain JOIN pg_type ON oid = id WHERE typtype = 'd')
+SELECT json_build_object('Name', typname, 'Loose', format_type(id, -1), 'Bounded', format_type(id, modifier),
+	'Shape', CASE WHEN typcategory = 'A' AND typlen < 0 AND typstorage <> 'p' THEN 'a' ELSE typtype END,
+	'Parts', (SELECT json_agg(json_build_object('ID', part::bigint, 'Modifier', bound) ORDER BY place) FROM (
+		SELECT typelem, modifier, 0 WHERE typcategory = 'A' AND typlen < 0 AND typstorage <> 'p'
+		UNION ALL SELECT atttypid, atttypmod, attnum FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped
+		UNION ALL SELECT rngsubtype, -1, 0 FROM pg_range WHERE id IN (rngtypid, rngmultitypid)) p(part, bound, place)))
+FROM chain JOIN pg_type ON oid = id WHERE typtype <> 'd'`
+
+// describeType fills in a type and its parts. The server lets no type contain itself.
+func (t *tx) describeType(ctx context.Context, d *dataType) error {
+	s := statement{sql: typeQuery, each: func(row value.Row) error { return json.Unmarshal([]byte(row[0]), d) }}
+	s.addText(value.Int(d.ID))
+	s.addText(value.Int(d.Modifier))
+	_, err := t.run(ctx, s)
+	for i := 0; err == nil && i < len(d.Parts); i++ {
+		err = t.describeType(ctx, d.Parts[i])
+	}
+	return err
+}
 
 // Conditions that hold where the text given has more in it than its type reads.
 const (
 	pastMicroseconds = `given ~ E'\\d\\.\\d{6}0*[1-9]'`
+	hasDate          = `given ~ E'\\d+-\\d+-\\d'`
 	// The server's locale decides the decimal sign of money, and how many digits follow it.
 	moneyPoint = `coalesce(substring(0::money::text FROM '0([.,])0'), '.')`
 	pastCents  = `given ~ format(E'[%s]\\d{%s}0*[1-9]', ` + moneyPoint + `, scale(0::money::numeric))`
@@ -29,35 +57,34 @@ const (
 	otherPoint = `given ~ format(E'[%s]\\d{1,2}\\D*$', translate(` + moneyPoint + `, '.,', ',.'))`
 )
 
-// exactly returns an expression that spells the text given as a column would hold it, and is
-// NULL where the column would round or cut it.
-func (t *tx) exactly(ctx context.Context, table string, c *column) (string, error) {
-	var element, loose, bounded value.Value
-	s := statement{sql: elementQuery, each: func(row value.Row) error {
-		element, loose, bounded = row[0], row[1], row[2]
-		return nil
-	}}
-	s.addText(value.Value(table))
-	s.addText(value.Value(c.Name))
-	if _, err := t.run(ctx, s); err != nil {
-		return "", err
+// losses holds such a condition for each type that drops something without a word. Every
+// transaction runs in UTC.
+var losses = map[string]string{
+	"money":       pastCents + " OR " + otherPoint,
+	"date":        "given::timestamp <> given::date",
+	"time":        pastMicroseconds + " OR " + hasDate + " OR given::timetz <> given::time",
+	"timetz":      pastMicroseconds + " OR " + hasDate,
+	"timestamp":   pastMicroseconds + " OR given::timestamptz <> given::timestamp",
+	"timestamptz": pastMicroseconds,
+	"interval":    pastMicroseconds,
+	"name":        "given::name::text <> given",
+	"char":        `given::"char"::text <> given`,
+}
+
+// loses reports whether the type, or any within it, can round or cut a value.
+func (d *dataType) loses() bool {
+	return losses[d.Name] != "" || d.Bounded != d.Loose || slices.ContainsFunc(d.Parts, (*dataType).loses)
+}
+
+// exactly returns an expression that spells the text given as the type would hold it, and is
+// NULL where the type would round or cut it. It does not look into a value's parts.
+func (d *dataType) exactly() string {
+	lost := "false"
+	if condition := losses[d.Name]; condition != "" {
+		lost = condition
 	}
-	lost, held := "false", c.cast("given")
-	switch element {
-	case "money":
-		if lost = pastCents; !c.Array {
-			lost += " OR " + otherPoint
-		}
-	case "time", "timetz", "timestamp", "timestamptz", "interval", "tsrange", "tstzrange":
-		lost = pastMicroseconds
-	case "name", "char":
-		if !c.Array {
-			lost = held + "::text <> given"
-		}
+	if d.Bounded != d.Loose {
+		lost += fmt.Sprintf(" OR given::%s::%s <> given::%[2]s", d.Bounded, d.Loose)
 	}
-	if bounded != loose {
-		held = "given::" + string(bounded)
-		lost += fmt.Sprintf(" OR %s::%s <> given::%[2]s", held, loose)
-	}
-	return fmt.Sprintf("CASE WHEN NOT (%s) THEN %s END", lost, held), nil
+	return fmt.Sprintf("CASE WHEN NOT (%s) THEN given::%s END", lost, d.Bounded)
 }

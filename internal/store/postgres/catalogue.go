@@ -31,6 +31,7 @@ type column struct {
 	// Base and Modifier are the type beneath any domains, and Cast is how SQL spells it with
 	// no length, so that a cast to it never cuts.
 	Base     string
+	TypeID   int64
 	Modifier int
 	Cast     string
 	Enum     bool
@@ -65,7 +66,7 @@ SELECT (SELECT json_build_object(
 				UNION ALL
 				SELECT typbasetype, typtypmod, required OR typnotnull
 				FROM chain, LATERAL (SELECT * FROM pg_type WHERE oid = id AND typtype = 'd' OFFSET 0) d)
-			SELECT typname AS base, modifier, format_type(id, -1) AS cast, required, typtype = 'e' AS enum, typcategory = 'A' AS array,
+			SELECT id::bigint AS typeid, typname AS base, modifier, format_type(id, -1) AS cast, required, typtype = 'e' AS enum, typcategory = 'A' AS array,
 				CASE WHEN typtype = 'e' THEN ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = id ORDER BY enumsortorder) END AS labels
 			FROM chain, LATERAL (SELECT * FROM pg_type WHERE oid = id AND typtype <> 'd' OFFSET 0) t) b
 		WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped) x),

@@ -23,6 +23,7 @@ const (
 	noSchema        = "3F000"
 	noPrivilege     = "42501"
 	noTable         = "42P01"
+	cancelled       = "57014"
 )
 
 var (
@@ -31,9 +32,13 @@ var (
 	transientCodes = []string{"08000", "08001", "08003", "08006", "08007", "40001", "40003", "40P01", "55P03", "57P0"}
 	// busyCodes are those of a server, and of PgBouncer, that takes no more connections for now.
 	busyCodes = []string{"53300", "08P01"}
-	// refusalCodes start the codes of bad data, a broken constraint, a trigger's objection
-	// and a value too large for its index.
-	refusalCodes = []string{"22", "23", "P0", "44", "27", "09", "54000"}
+	// refusalCodes start the codes of what one row can cause.
+	refusalCodes = []string{
+		"22", "23", "40002", "44", // bad data, and a broken constraint
+		"54000",                // a value too large for its index or page
+		"P0", "38", "09", "27", // a trigger's objection, in PL/pgSQL or another language
+		"20", "21", "2F005", "54001", // a trigger that meets no CASE, finds several rows, returns nothing or never ends
+	}
 
 	deniedPattern = regexp.MustCompile(`^permission denied for (table|view|sequence|schema|database|function) (.+)$`)
 )
@@ -83,6 +88,11 @@ func (t *tx) explain(ctx context.Context, s statement, err error) error {
 		return fail(e.Message, store.ErrNoTable, e)
 	case e.Code == noPrivilege:
 		return fail(e.Message+t.grant(s, e), e)
+	case e.Code == cancelled:
+		// It was not eim that cancelled, as ctx goes on.
+		return fail(e.Message+"; if the role has a statement_timeout, lift it with ?options=-cstatement_timeout%3D0 in the database URL", e)
+	case e.Hint != "":
+		return fail(words(e)+" ("+strings.TrimSuffix(e.Hint, ".")+")", e)
 	default:
 		return fail(words(e), e)
 	}

@@ -21,11 +21,46 @@ func (t *tx) Respell(ctx context.Context, c *model.Column, values []value.Value)
 	if size := columns[0].valueType().Size; columns[0].Base == "bpchar" {
 		return t.respell(ctx, fmt.Sprintf("rpad(given, greatest(length(given), %d))", size), values)
 	}
-	expression, err := t.exactly(ctx, t.db.dialect.Table(c.Table), columns[0])
-	if err != nil {
+	d := &dataType{ID: columns[0].TypeID, Modifier: int64(columns[0].Modifier)}
+	if err := t.describeType(ctx, d); err != nil {
 		return nil, err
 	}
-	return t.respell(ctx, expression, values)
+	return t.respellAs(ctx, d, values)
+}
+
+// respellAs also judges each field, element or bound by its own type. The server rounds a field
+// as it reads the whole, so nothing in SQL shows what was given.
+func (t *tx) respellAs(ctx context.Context, d *dataType, values []value.Value) ([]value.Value, error) {
+	spelt, err := t.respell(ctx, d.exactly(), values)
+	if err != nil || !slices.ContainsFunc(d.Parts, (*dataType).loses) {
+		return spelt, err
+	}
+	texts, owners := make([][]value.Value, len(d.Parts)), make([][]int, len(d.Parts))
+	for owner, v := range values {
+		if spelt[owner] == value.Null {
+			continue
+		}
+		for i, text := range d.Shape.split(v.String()) {
+			if at := i % len(d.Parts); text != value.Null {
+				texts[at], owners[at] = append(texts[at], text), append(owners[at], owner)
+			}
+		}
+	}
+	for at, part := range d.Parts {
+		if texts[at] == nil || !part.loses() {
+			continue
+		}
+		kept, err := t.respellAs(ctx, part, texts[at])
+		if err != nil {
+			return nil, err
+		}
+		for i, text := range kept {
+			if text == value.Null {
+				spelt[owners[at][i]] = value.Null
+			}
+		}
+	}
+	return spelt, nil
 }
 
 // respell finds the values that the type refuses by halving the list, as the server stops at the first.

@@ -191,16 +191,12 @@ func (c *conn) failure(code int32) error {
 	case lib.SQLITE_CONSTRAINT, lib.SQLITE_MISMATCH, lib.SQLITE_TOOBIG:
 		duplicate := code == lib.SQLITE_CONSTRAINT_UNIQUE || code == lib.SQLITE_CONSTRAINT_PRIMARYKEY || code == lib.SQLITE_CONSTRAINT_ROWID
 		return &store.Refusal{Message: message, Duplicate: duplicate}
-	case lib.SQLITE_BUSY:
+	case lib.SQLITE_BUSY, lib.SQLITE_PROTOCOL: // The second is a race for a WAL's locks that was lost again and again.
 		return fmt.Errorf("%w: another program keeps %s locked", store.ErrTransient, c.path)
 	case lib.SQLITE_NOTADB:
 		return fmt.Errorf("%s is not a SQLite database; check the path", c.path)
 	case lib.SQLITE_CANTOPEN, lib.SQLITE_READONLY, lib.SQLITE_CORRUPT, lib.SQLITE_FULL, lib.SQLITE_IOERR:
 		return fmt.Errorf("%s: %s", c.path, message)
-	}
-	if message == "malformed JSON" || message == "integer overflow" {
-		// A constraint or a generated column could not work out its expression.
-		return &store.Refusal{Message: message}
 	}
 	if table, missing := strings.CutPrefix(message, "no such table: "); missing {
 		return fmt.Errorf("%w: %s", store.ErrNoTable, table)

@@ -290,3 +290,13 @@ func TestOneStatementAtATime(t *testing.T) {
 	}
 	f.Same(query(f, "select count(*) from t"), value.Row{"0"})
 }
+
+func TestAChangedSchemaIsNoRowsFault(t *testing.T) {
+	f := fixture(t, "CREATE TABLE t (id INTEGER PRIMARY KEY, gone text)")
+	table := f.Adopt("t")
+	f.Insert(table, value.Row{"1", "x"})
+	f.Another().Exec("ALTER TABLE t DROP COLUMN gone")
+	if err := insert(f, table, value.Row{"2", "x"}); err == nil || store.Recoverable(err) {
+		t.Errorf("got %v, want a failure of the whole", err)
+	}
+}

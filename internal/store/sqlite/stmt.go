@@ -114,13 +114,24 @@ func (s *stmt) run(columns []codec, each store.Each) (int64, error) {
 		case code == lib.SQLITE_DONE:
 			return count, nil
 		case code != lib.SQLITE_ROW:
-			return 0, c.failure(code)
+			return 0, s.failure(code)
 		case each != nil:
 			if err := each(reader.read()); err != nil {
 				return 0, err
 			}
 		}
 	}
+}
+
+// failure blames the data when a write that compiled fails with the generic code: a constraint,
+// a generated column or a trigger could not work out its expression.
+func (s *stmt) failure(code int32) error {
+	err := s.conn.failure(code)
+	// A statement is compiled again after a change of schema, and may then miss a table or column.
+	if code == lib.SQLITE_ERROR && lib.Xsqlite3_stmt_readonly(s.conn.tls, s.handle) == 0 && lib.Xsqlite3_expired(s.conn.tls, s.handle) == 0 {
+		return &store.Refusal{Message: err.Error()}
+	}
+	return err
 }
 
 func (s *stmt) reset() {
