@@ -16,9 +16,6 @@ const (
 	tries     = 11
 )
 
-// ErrAgain asks, from the first try at a step, for a second.
-var ErrAgain = errors.New("the step must start again")
-
 // Read runs work on a snapshot of the database, and again if the database interrupts it.
 func (t *Task) Read(ctx context.Context, work func(store.Tx) error) error {
 	// It must not take lost locks again: its caller may go on from what it read under the old ones.
@@ -41,7 +38,8 @@ func (t *Task) repeat(ctx context.Context, recovery func(context.Context) error,
 		} else if err = recovery(ctx); err == nil {
 			err = work()
 		}
-		if try == 1 && errors.Is(err, ErrAgain) {
+		if try == 1 && store.Recoverable(err) {
+			// Savepoints are costly, so a first try may go without, and leave refusals to the second.
 			continue
 		}
 		if try == tries || !errors.Is(err, store.ErrStale) && (t.DryRun || !errors.Is(err, store.ErrTransient)) {

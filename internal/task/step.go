@@ -25,7 +25,8 @@ type Step struct {
 	Number int64
 	// Batch is the input. It is nil where there is none, as in an export.
 	Batch batch.Batch
-	// Resumed is set when an earlier try may have committed part of the step.
+	// Resumed is set after an earlier try, which may have committed part of the step. Until then
+	// the work may give up at a refusal, and is called again.
 	Resumed bool
 
 	// key names the step in checkpoints and in the journal.

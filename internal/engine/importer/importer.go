@@ -42,14 +42,9 @@ func (t Tuning) Run(ctx context.Context, step *task.Step) error {
 	}
 	im.careful = step.Resumed
 	if p := step.Process; p.Atomic || p.RollbackOnError || p.MaxErrors != nil || rows <= t.WholeRows && p.CommitRows == 0 {
-		err = step.Whole(ctx, func(tx store.Tx) error { return im.runIn(ctx, &connection{tx: tx}) })
-	} else {
-		err = im.runInParts(ctx)
+		return step.Whole(ctx, func(tx store.Tx) error { return im.runIn(ctx, &connection{tx: tx}) })
 	}
-	if !im.careful && store.Recoverable(err) {
-		return task.ErrAgain
-	}
-	return err
+	return im.runInParts(ctx)
 }
 
 // importer is one process at work on one batch.

@@ -62,9 +62,9 @@ func Run(ctx context.Context, s *task.Step) error {
 	case p.Selection != job.SelectExact:
 		work = (*run).deleteSelected
 	}
-	// Savepoints are costly, and eim's own tables seldom refuse, so the first try goes without.
+	// Tables that eim created seldom refuse, so there the first try goes without savepoints.
 	careful := s.Resumed || p.Interface.Target.Table.Adopted
-	err := s.Whole(ctx, func(tx store.Tx) error {
+	return s.Whole(ctx, func(tx store.Tx) error {
 		planner, err := plan.New(ctx, s, tx, roots(p))
 		if err != nil {
 			return err
@@ -74,10 +74,6 @@ func Run(ctx context.Context, s *task.Step) error {
 		}
 		return planner.Finish(ctx)
 	})
-	if !careful && store.Recoverable(err) {
-		return task.ErrAgain
-	}
-	return err
 }
 
 func verb(p *job.Process) string {
