@@ -96,7 +96,8 @@ type work struct {
 	place int
 	// traceFlags adds to those of the task.
 	traceFlags int
-	// user and events are those of the TaskOptions.
+	// dryRun, user and events are those of the TaskOptions.
+	dryRun  bool
 	user    string
 	events  func(Event)
 	closers []func()
@@ -134,7 +135,7 @@ func (db *DB) Do(ctx context.Context, o TaskOptions, requests ...Request) (*Repo
 	works := make([]*work, len(requests))
 	place := 0
 	for i, r := range requests {
-		works[i] = &work{place: place, user: o.User, events: o.Events}
+		works[i] = &work{place: place, dryRun: o.DryRun, user: o.User, events: o.Events}
 		defer works[i].close()
 		if err := r.prepare(ctx, db, works[i]); err != nil {
 			return nil, err

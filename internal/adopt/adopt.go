@@ -125,8 +125,7 @@ func readTables(ctx context.Context, tx store.Tx) ([]*table, error) {
 		}
 	}
 	tables = slices.DeleteFunc(tables, func(t *table) bool { return t.Aside })
-	readTriggers(tables)
-	return tables, nil
+	return tables, readTriggers(ctx, tx, tables)
 }
 
 // isOwn knows the tables that eim keeps in other schemas by their looks.

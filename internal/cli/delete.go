@@ -88,5 +88,6 @@ func printDeletion(w io.Writer, r *eim.Report) {
 	}
 	printTable(w, []string{"Table", "Deleted", "Cleared"}, rows, 1, 2)
 	printCauses(w, r)
+	printWarnings(w, r.Warnings)
 	fmt.Fprintln(w)
 }

@@ -34,7 +34,11 @@ func printReport(w io.Writer, r *eim.Report) {
 	printChanges(w, r.Changes)
 	printPreview(w, r)
 	printCauses(w, r)
-	for _, warning := range r.Warnings {
+	printWarnings(w, r.Warnings)
+}
+
+func printWarnings(w io.Writer, warnings []string) {
+	for _, warning := range warnings {
 		fmt.Fprintf(w, "\nWarning: %s\n", oneLine(warning))
 	}
 }

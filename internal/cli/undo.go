@@ -16,6 +16,7 @@ import (
 )
 
 func (a *app) undoCommand() *cobra.Command {
+	var r eim.UndoRequest
 	var o eim.TaskOptions
 	cmd := &cobra.Command{
 		Use:     "undo TASK",
@@ -23,7 +24,10 @@ func (a *app) undoCommand() *cobra.Command {
 		Short:   "Restore what a task changed",
 		Long: `Restore what an import, delete, merge, pipeline or undo changed in the base tables, with the
 same ids. If later work changed those rows or now depends on them, it names them and changes
-nothing. An undo is a task too, and can be undone in turn.`,
+nothing. An undo is a task too, and can be undone in turn.
+
+What a trigger writes to other rows is in no journal. Where the task's tables have such triggers,
+undo names them and asks, or without a terminal stops.`,
 		Example: `  eim undo 7 --dry-run
   eim undo 7`,
 		Args: usageArgs,
@@ -32,10 +36,8 @@ nothing. An undo is a task too, and can be undone in turn.`,
 			if err != nil {
 				return err
 			}
-			progress := a.startProgress()
-			o.Events = progress.event
-			report, err := db.Undo(ctx, eim.UndoRequest{Task: ids[0]}, o)
-			progress.stop()
+			r.Task = ids[0]
+			report, err := a.undo(ctx, db, r, o)
 			blocked, ok := errors.AsType[*eim.UndoBlocked](err)
 			if !ok {
 				return a.finishTask(report, err)
@@ -47,8 +49,29 @@ nothing. An undo is a task too, and can be undone in turn.`,
 			}{report, blocked}, func(io.Writer) {}))
 		}),
 	}
+	cmd.Flags().BoolVar(&r.DespiteTriggers, "despite-triggers", false, "go ahead although triggers write what undo cannot reverse")
 	taskFlags(cmd, &o)
 	return cmd
+}
+
+func (a *app) undo(ctx context.Context, db *eim.DB, r eim.UndoRequest, o eim.TaskOptions) (*eim.Report, error) {
+	progress := a.startProgress()
+	o.Events = progress.event
+	report, err := db.Undo(ctx, r, o)
+	progress.stop()
+	partial, ok := errors.AsType[*eim.UndoPartial](err)
+	if !ok || !isTerminal(a.stdin) {
+		return report, err
+	}
+	fmt.Fprintln(a.stderr, "Undo does not reverse what triggers write:")
+	for _, effect := range partial.Effects {
+		fmt.Fprintf(a.stderr, "  %s\n", oneLine(effect))
+	}
+	if err := a.confirm(ctx, fmt.Sprintf("Restore just the rows that task %d itself wrote?", r.Task)); err != nil {
+		return nil, err
+	}
+	r.DespiteTriggers = true
+	return a.undo(ctx, db, r, o)
 }
 
 func taskArguments(args []string) ([]int64, error) {

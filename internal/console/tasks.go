@@ -107,13 +107,13 @@ func (v *visit) cancel() (string, error) {
 	return taskURL(t.Task), err
 }
 
-// undo starts with a dry run, which shows what would be put back.
+// undo starts with a dry run, which shows what would be put back, and warns of what would not.
 func (v *visit) undo() (string, error) {
 	t, err := v.named()
 	if err != nil {
 		return "", err
 	}
-	return v.submit(queue.Work{Undo: &eim.UndoRequest{Task: t.Task}, TaskOptions: eim.TaskOptions{DryRun: true}})
+	return v.submit(queue.Work{Undo: &eim.UndoRequest{Task: t.Task, DespiteTriggers: true}, TaskOptions: eim.TaskOptions{DryRun: true}})
 }
 
 func fileURL(t queue.Task, output queue.Output) string {

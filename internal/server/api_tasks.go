@@ -38,7 +38,8 @@ func (u *uploadRequest) Resolve(ctx huma.Context) []error {
 }
 
 type undoOptions struct {
-	DryRun bool `json:"dry_run,omitempty"`
+	DryRun          bool `json:"dry_run,omitempty"`
+	DespiteTriggers bool `json:"despite_triggers,omitempty" doc:"Go ahead although triggers write what undo cannot reverse"`
 }
 
 func (a *api) addTasks() {
@@ -66,7 +67,9 @@ func (a *api) addTasks() {
 			Body *undoOptions
 		}) (queue.Task, error) {
 			work := queue.Work{Undo: &eim.UndoRequest{Task: in.ID}}
-			work.DryRun = in.Body != nil && in.Body.DryRun
+			if in.Body != nil {
+				work.DryRun, work.Undo.DespiteTriggers = in.Body.DryRun, in.Body.DespiteTriggers
+			}
 			return a.submit(ctx, work, in.Waiting)
 		})
 	add(a, operation("cancel-task", "POST /tasks/{id}/cancel", auth.Operator, "Stop a task that is queued or running"),

@@ -38,7 +38,6 @@ type Definition struct {
 	Columns    []ColumnDefinition
 	PrimaryKey []string
 	Uniques    []UniqueIndex
-	Triggers   []Trigger
 }
 
 // ColumnDefinition is a column with its comment.
@@ -91,10 +90,14 @@ type ForeignKey struct {
 	OnDelete model.DeleteRule
 }
 
-// Trigger is code that runs when a table is written.
+// Trigger is code that runs when a table is written: a trigger or a rule.
 type Trigger struct {
-	OnInsert, OnUpdate bool
-	Source             string
+	// Name says which it is, as in "the trigger audit".
+	Name                         string
+	OnInsert, OnUpdate, OnDelete bool
+	Source                       string
+	// Called holds the source of the functions that it calls, as far as they can write.
+	Called []string
 	// Writes names the columns that a trigger without source, such as moddatetime, is told to fill.
 	Writes []string
 }

@@ -87,6 +87,8 @@ type Tx interface {
 	Tables(ctx context.Context, tables []*model.Table) (map[*model.Table]*TableInfo, error)
 	// Definitions describes every table and view of the database, in order of name.
 	Definitions(ctx context.Context) ([]*Definition, error)
+	// Triggers lists those of a table, but for the ones that log changes for eim.
+	Triggers(ctx context.Context, t *model.Table) ([]Trigger, error)
 	// ForeignKeys lists those of the whole database.
 	ForeignKeys(ctx context.Context) ([]ForeignKey, error)
 

@@ -101,6 +101,10 @@ func (t *Task) finish(ctx context.Context, failure error) (*Report, error) {
 			if err := t.countChanges(ctx, tx, report); err != nil {
 				return err
 			}
+			if err := t.warnOfDeleteTriggers(ctx, tx, report.Changes); err != nil {
+				return err
+			}
+			report.Warnings = t.warnings
 			if t.DryRun {
 				return t.preview(ctx, tx, report)
 			}

@@ -223,10 +223,19 @@ func (t *Task) Resuming() bool { return t.resumed }
 // Warn notes something that did not stop the task, in its report and its log.
 func (t *Task) Warn(format string, args ...any) {
 	warning := fmt.Sprintf(format, args...)
-	t.Log.Printf(Warnings, "%s", warning)
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.warnings = append(t.warnings, warning)
+	// Work that is tried again comes to the same warnings.
+	if !slices.Contains(t.warnings, warning) {
+		t.Log.Printf(Warnings, "%s", warning)
+		t.warnings = append(t.warnings, warning)
+	}
+}
+
+// WarnNow is Warn for what the user may want to stop the task for.
+func (t *Task) WarnNow(format string, args ...any) {
+	t.notify(Event{Notice: fmt.Sprintf(format, args...)})
+	t.Warn(format, args...)
 }
 
 func (t *Task) notify(e Event) {

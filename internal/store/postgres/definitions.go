@@ -40,12 +40,7 @@ SELECT json_build_object(
 			'Name', i.relname, 'Where', pg_get_expr(indpred, indrelid, true),
 			'Parts', ARRAY(SELECT coalesce(attname::text, pg_get_indexdef(indexrelid, k, true))
 				FROM generate_series(1, indnkeyatts) k LEFT JOIN pg_attribute ON (attrelid, attnum) = (indrelid, indkey[k - 1]) ORDER BY k)) ORDER BY i.relname)
-		FROM pg_index JOIN pg_class i ON i.oid = indexrelid WHERE indrelid = c.oid AND indisunique AND indisvalid AND NOT indisprimary),
-	'Triggers', (SELECT json_agg(json_build_object(
-			'OnInsert', tgtype & 4 > 0, 'OnUpdate', tgtype & 16 > 0, 'Source', prosrc,
-			'Writes', CASE WHEN lanname IN ('c', 'internal') THEN ARRAY[split_part(encode(tgargs, 'escape'), '\000', 1)] END))
-		FROM pg_trigger JOIN pg_proc p ON p.oid = tgfoid JOIN pg_language l ON l.oid = prolang
-		WHERE tgrelid = c.oid AND NOT tgisinternal AND tgenabled <> 'D'))
+		FROM pg_index JOIN pg_class i ON i.oid = indexrelid WHERE indrelid = c.oid AND indisunique AND indisvalid AND NOT indisprimary))
 FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
 WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND NOT relispartition AND nspname !~ '^pg_' AND nspname <> 'information_schema'
 	AND NOT EXISTS (SELECT FROM pg_depend WHERE (classid, objid, deptype) = ('pg_class'::regclass, c.oid, 'e'))
@@ -66,24 +61,24 @@ FROM pg_constraint
 WHERE contype = 'f' AND conparentid = 0 AND f.relpersistence <> 't'
 ORDER BY fn.nspname, f.relname, conkey, conname`
 
-// objects runs a query that takes the chosen schema and gives one JSON object a row.
-func objects[T any](ctx context.Context, t *tx, sql string) ([]T, error) {
+// objects runs a query that takes one name and gives one JSON object a row.
+func objects[T any](ctx context.Context, t *tx, sql, name string) ([]T, error) {
 	var all []T
 	s := statement{sql: sql, each: func(row value.Row) error {
 		all = append(all, *new(T))
 		return json.Unmarshal([]byte(row[0]), &all[len(all)-1])
 	}}
-	s.addText(value.Value(t.db.dialect.schema))
+	s.addText(value.Value(name))
 	_, err := t.run(ctx, s)
 	return all, err
 }
 
 func (t *tx) ForeignKeys(ctx context.Context) ([]store.ForeignKey, error) {
-	return objects[store.ForeignKey](ctx, t, foreignKeysQuery)
+	return objects[store.ForeignKey](ctx, t, foreignKeysQuery, t.db.dialect.schema)
 }
 
 func (t *tx) Definitions(ctx context.Context) ([]*store.Definition, error) {
-	all, err := objects[*store.Definition](ctx, t, definitionsQuery)
+	all, err := objects[*store.Definition](ctx, t, definitionsQuery, t.db.dialect.schema)
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"eim/internal/model"
 	"eim/internal/store"
 	"eim/internal/value"
 )
@@ -23,9 +24,7 @@ SELECT CASE WHEN t.type = 'view' THEN json_object('Name', t.name, 'Obstacle', 'i
 		'Uniques', json((SELECT json_group_array(json_object('Name', i.name,
 				'Parts', json((SELECT json_group_array(name ORDER BY seqno) FROM pragma_index_info(i.name))),
 				'Where', (SELECT sql FROM sqlite_schema WHERE name = i.name)) ORDER BY i.name)
-			FROM pragma_index_list(t.name) i WHERE "unique" AND origin <> 'pk')),
-		'Triggers', json((SELECT json_group_array(json_object('Source', sql))
-			FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = t.name COLLATE NOCASE))) END
+			FROM pragma_index_list(t.name) i WHERE "unique" AND origin <> 'pk'))) END
 FROM sqlite_schema t
 WHERE t.type IN ('table', 'view') AND t.name NOT LIKE 'sqlite\_%' ESCAPE '\'
 	AND t.name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')
@@ -43,10 +42,10 @@ FROM sqlite_schema t JOIN pragma_foreign_key_list(t.name) k
 WHERE t.type = 'table' GROUP BY t.name, k.id ORDER BY t.name, k.id DESC`
 
 // objects runs a query that gives one JSON object a row.
-func objects[T any](ctx context.Context, t *tx, sql string) ([]T, error) {
+func objects[T any](ctx context.Context, t *tx, sql string, args ...value.Value) ([]T, error) {
 	var all []T
 	err := t.do(ctx, func() error {
-		_, err := t.query(store.Query{SQL: sql}, func(row value.Row) error {
+		_, err := t.query(store.Query{SQL: sql, Args: args}, func(row value.Row) error {
 			all = append(all, *new(T))
 			return json.Unmarshal([]byte(row[0].String()), &all[len(all)-1])
 		})
@@ -73,10 +72,17 @@ func (t *tx) Definitions(ctx context.Context) ([]*store.Definition, error) {
 		for i := range d.Uniques {
 			readIndex(&d.Uniques[i])
 		}
-		for i, trigger := range d.Triggers {
-			event := strings.ToUpper(eventPattern.FindString(trigger.Source))
-			d.Triggers[i].OnInsert, d.Triggers[i].OnUpdate = strings.HasPrefix(event, "INSERT"), strings.HasPrefix(event, "UPDATE")
-		}
+	}
+	return all, err
+}
+
+func (t *tx) Triggers(ctx context.Context, table *model.Table) ([]store.Trigger, error) {
+	const query = `SELECT json_object('Name', 'the trigger ' || name, 'Source', sql) FROM sqlite_schema
+		WHERE type = 'trigger' AND tbl_name = $1 COLLATE NOCASE AND instr(name, $2) <> 1 ORDER BY name`
+	all, err := objects[store.Trigger](ctx, t, query, value.Text(table.Name), store.CapturePrefix)
+	for i := range all {
+		event := strings.ToUpper(eventPattern.FindString(all[i].Source))
+		all[i].OnInsert, all[i].OnUpdate, all[i].OnDelete = strings.HasPrefix(event, "I"), strings.HasPrefix(event, "U"), strings.HasPrefix(event, "D")
 	}
 	return all, err
 }
