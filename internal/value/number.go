@@ -25,6 +25,29 @@ type number struct {
 	whole, fraction string
 }
 
+// isPlainNumber is the quick test that most numbers pass: positive, canonical, and well within the type.
+func (t Type) isPlainNumber(text Value) bool {
+	if t.Kind != KindInteger && t.Kind != KindDecimal {
+		return false
+	}
+	whole := leadingDigits(string(text))
+	if whole == 0 || whole > 1 && text[0] == '0' {
+		return false
+	}
+	if t.Kind == KindInteger {
+		// Ten bits hold three digits.
+		return whole == len(text) && whole*10 <= (min(cmp.Or(t.Size, 64), 64)-1)*3
+	}
+	fraction := 0
+	if whole < len(text) {
+		fraction = leadingDigits(string(text[whole+1:]))
+		if text[whole] != '.' || fraction == 0 || whole+1+fraction < len(text) || text[len(text)-1] == '0' {
+			return false
+		}
+	}
+	return t.Size == 0 || fraction <= t.Scale && whole <= t.Size-t.Scale
+}
+
 func (t Type) parseNumber(s string, mark DecimalMark) (Value, error) {
 	n, ok := scanNumber(s, mark)
 	switch {

@@ -51,7 +51,7 @@ var (
 // rounds. Null and Unset pass through. The error completes a sentence that starts with the
 // value: `"12x" is not a whole number`.
 func (t Type) Parse(text Value, f Format) (Value, error) {
-	if t.Kind == KindText && t.PlainlyFits(text) || !text.Given() {
+	if t.Kind == KindText && t.PlainlyFits(text) || !text.Given() || f.Decimal != Comma && t.isPlainNumber(text) {
 		return text, nil
 	}
 	if t.Kind == KindText || t.Kind == KindOther {
@@ -88,7 +88,7 @@ func (t Type) Normal(stored Value) Value {
 	if len(stored) > 1 && stored[0] == Misfit[0] {
 		stored = stored[1:]
 	}
-	if t.Kind == KindText || t.Kind == KindTimestamp && looksCanonical(stored) {
+	if t.Kind == KindText || t.isPlainNumber(stored) || t.Kind == KindTimestamp && looksCanonical(stored) {
 		return stored
 	}
 	if v, err := t.Parse(stored, Format{}); err == nil && v != Null {

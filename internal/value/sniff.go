@@ -47,6 +47,9 @@ func (f Format) String() string { return string(f.DateOrder) + string(f.Decimal)
 
 // Observe takes note of a cell. One that no format reads says nothing: it fails its own row.
 func (s *Sniffer) Observe(cell Value, line int) {
+	if s.saysNothingNew(string(cell)) {
+		return
+	}
 	text := strings.TrimSpace(string(cell))
 	readings := s.readings(text)
 	var fits uint8
@@ -66,6 +69,17 @@ func (s *Sniffer) Observe(cell Value, line int) {
 		}
 	}
 	s.narrow(fits, text, line)
+}
+
+// saysNothingNew is the quick test that most numbers pass: digits alone or, once the point is
+// proven, around a point that cannot be a thousands separator.
+func (s *Sniffer) saysNothingNew(text string) bool {
+	whole := leadingDigits(text)
+	if !s.kind.IsNumber() || whole == len(text) {
+		return s.kind.IsNumber()
+	}
+	fraction := len(text) - whole - 1
+	return s.left() == 1 && text[whole] == '.' && fraction != 3 && leadingDigits(text[whole+1:]) == fraction
 }
 
 // Assume takes it as evidence that a line names the column's format, as Format.String does.
