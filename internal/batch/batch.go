@@ -23,8 +23,8 @@ type Batch interface {
 	// Fingerprint is a digest of the rows' ids and data, by which a task that was killed
 	// knows its input again.
 	Fingerprint() string
-	// Read returns the rows at these positions. The caller may change them.
-	Read(positions []int32) ([]Row, error)
+	// Read returns the rows at these positions. The caller may change them. The arena may be nil.
+	Read(positions []int32, arena *value.Arena) ([]Row, error)
 	// Record writes outcomes to the interface table, in the transaction that changed the
 	// base tables. It may be called again for rows whose transaction was rolled back.
 	Record(ctx context.Context, tx store.Tx, positions []int32, outcomes []job.Outcome) error

@@ -148,16 +148,18 @@ func (f *File) SetNumber(n int64) { f.number = n }
 func (f *File) Close() error { return f.spool.Close() }
 
 // Read shapes and checks the rows at these positions.
-func (f *File) Read(positions []int32) ([]Row, error) { return f.read(positions, false) }
+func (f *File) Read(positions []int32, arena *value.Arena) ([]Row, error) {
+	return f.read(positions, arena, false)
+}
 
-func (f *File) read(positions []int32, untrimmed bool) ([]Row, error) {
-	rows, values := make([]Row, len(positions)), value.Rows(len(positions), len(f.columns))
+func (f *File) read(positions []int32, arena *value.Arena, untrimmed bool) ([]Row, error) {
+	rows, values := value.Make[Row](arena, len(positions)), arena.NewSlab(len(positions), len(f.columns))
 	r, reader := newRecord(len(f.header)), f.spool.Reader()
 	for i, position := range positions {
 		if err := reader.Read(f.refs[position], value.Row(r)); err != nil {
 			return nil, err
 		}
-		rows[i] = Row{Position: position, Values: values[i]}
+		rows[i] = Row{Position: position, Values: values.Row()}
 		f.shape(r, &rows[i], untrimmed)
 	}
 	return rows, nil
@@ -205,7 +207,7 @@ func (f *File) Record(ctx context.Context, tx store.Tx, positions []int32, outco
 	if err != nil {
 		return err
 	}
-	rows, err := f.Read(positions)
+	rows, err := f.Read(positions, nil)
 	if err != nil {
 		return err
 	}

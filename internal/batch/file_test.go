@@ -66,7 +66,7 @@ func positions(count int) []int32 {
 // show spells a batch: its fields, then a line for each row, with ~ for Unset and ! before a problem.
 func show(t *testing.T, b batch.Batch) string {
 	t.Helper()
-	rows, err := b.Read(positions(b.Len()))
+	rows, err := b.Read(positions(b.Len()), nil)
 	must(t, err)
 	lines := []string{strings.Join(model.FieldNames(b.Fields()), "|")}
 	for _, row := range rows {
@@ -271,7 +271,7 @@ func TestRejectsImportAgain(t *testing.T) {
 		"\"B \";y;;3;FOREIGN_KEY;no match\nC;z;surplus;4;FOREIGN_KEY;no match\n")
 
 	again := open(t, "", text, o)
-	rows, err := again.Read([]int32{0, 1})
+	rows, err := again.Read([]int32{0, 1}, nil)
 	must(t, err)
 	same(t, []int{len(rows[0].Invalid), len(rows[1].Invalid)}, []int{0, 1})
 	same(t, rejects(t, again, "out.csv", 1), "account;sector;IF_ROW_EXTRA;IF_ROW_LINE;IF_ROW_STAT;IF_ROW_MESSAGE\nC;z;surplus;3;FOREIGN_KEY;no match\n")
@@ -323,7 +323,7 @@ func BenchmarkFromFile(b *testing.B) {
 		f, err := batch.FromFile(b.Context(), accounts(b), "in.csv", strings.NewReader(text), options{})
 		must(b, err)
 		for at := 0; at < 2*len(all); at += 5000 {
-			_, err := f.Read(all[at%len(all):][:5000])
+			_, err := f.Read(all[at%len(all):][:5000], nil)
 			must(b, err)
 		}
 		must(b, f.Close())

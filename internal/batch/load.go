@@ -125,7 +125,7 @@ func (l *loader) fill(ctx context.Context, number int64, end int) error {
 			positions[i] = int32(l.summary.Applied + i)
 		}
 		// The job that runs the batch decides on trailing blanks, with TRIM SPACES.
-		rows, err := f.read(positions, true)
+		rows, err := f.read(positions, nil, true)
 		if err != nil {
 			return err
 		}

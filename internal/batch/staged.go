@@ -200,8 +200,8 @@ func (s *Staged) Label(position int32) string {
 func (s *Staged) Close() error { return s.spool.Close() }
 
 // Read checks the rows at these positions.
-func (s *Staged) Read(positions []int32) ([]Row, error) {
-	rows, values := make([]Row, len(positions)), value.Rows(len(positions), len(s.fields))
+func (s *Staged) Read(positions []int32, arena *value.Arena) ([]Row, error) {
+	rows, values := value.Make[Row](arena, len(positions)), arena.NewSlab(len(positions), len(s.fields))
 	stored, reader := make(value.Row, fieldsAt+len(s.columns)+1), s.spool.Reader()
 	for i, position := range positions {
 		if err := reader.Read(s.refs[position], stored); err != nil {
@@ -209,7 +209,7 @@ func (s *Staged) Read(positions []int32) ([]Row, error) {
 		}
 		rows[i] = Row{
 			Position: position, ID: stored[idAt], MergeID: value.Value(stored[mergeIDAt].String()),
-			Values: values[i], Filtered: stored[len(stored)-1] == "1",
+			Values: values.Row(), Filtered: stored[len(stored)-1] == "1",
 		}
 		s.check(stored, &rows[i])
 		if raw := decodeRaw(stored[rawAt]); raw != nil {

@@ -146,7 +146,7 @@ func filterSeesDefaults(s staging) {
 		Filter:   filter,
 		Defaults: map[*model.Field]value.Value{s.iface.Field("LOC"): "HQ"},
 		Fixed:    map[*model.Field]value.Value{s.iface.Field("ACTIVE_FLG"): "Y"},
-	}).Read(positions(5))
+	}).Read(positions(5), nil)
 	must(s, err)
 	for i, want := range []bool{false, true, true, true, false} {
 		same(s.T, rows[i].Filtered, want)

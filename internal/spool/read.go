@@ -1,8 +1,8 @@
 package spool
 
 import (
-	"encoding/binary"
 	"fmt"
+	"slices"
 	"unsafe"
 
 	"eim/internal/value"
@@ -19,9 +19,10 @@ const (
 // It is not safe for concurrent use.
 type Reader struct {
 	spool *Spool
-	// window holds the file's bytes from offset on.
+	// window holds the spool's bytes from a row on, within its block. They never change, so
+	// values can share them.
 	window []byte
-	offset int64
+	from   Ref
 }
 
 // Reader returns a reader for one goroutine.
@@ -32,59 +33,68 @@ func (s *Spool) Read(ref Ref, row value.Row) error { return s.Reader().Read(ref,
 
 // Read fills row with the first len(row) values of a stored row.
 func (r *Reader) Read(ref Ref, row value.Row) error {
-	if ref&inFile == 0 {
-		_, err := decode(r.spool.blocks[ref>>blockBits][ref&(blockSize-1):], row)
+	s, block, start := r.spool, int(ref>>blockBits), int(ref&(blockSize-1))
+	if !s.spilled && s.blocks[block] != nil {
+		_, err := decode(s.blocks[block][start:], row)
 		return err
 	}
-	_, err := r.readFile(int64(ref&^inFile), row)
-	return err
+	size, at := leastWindow, int64(ref)-int64(r.from)
+	if at >= 0 && at < int64(len(r.window)) && block == int(r.from>>blockBits) {
+		if _, err := decode(r.window[at:], row); err == nil {
+			return nil
+		}
+	}
+	if at > 0 && at < 2*int64(len(r.window)) {
+		size = min(2*len(r.window), mostWindow)
+	}
+	// Only decoding tells whether the window holds all of the row.
+	for left := s.length(block) - start; ; size *= 4 {
+		r.window, r.from = make([]byte, min(size, left)), ref
+		if err := s.fill(r.window, block, start); err != nil {
+			r.window = nil
+			return err
+		}
+		if _, err := decode(r.window, row); err == nil || size >= left {
+			return err
+		}
+	}
 }
 
-// decode returns the number of bytes that it took. They never change, so values can share them.
+// decode returns the number of bytes that it took.
 func decode(data []byte, row value.Row) (int, error) {
 	rest, err := value.DecodeRow(unsafe.String(unsafe.SliceData(data), len(data)), row)
 	return len(data) - len(rest), err
 }
 
-// readFile returns the offset of the next row.
-func (r *Reader) readFile(offset int64, row value.Row) (int64, error) {
-	header, err := r.bytes(offset, headerSize)
-	if err != nil {
-		return 0, err
+func (s *Spool) length(block int) int {
+	if s.blocks[block] != nil {
+		return len(s.blocks[block])
 	}
-	size := headerSize + int(binary.LittleEndian.Uint32(header))
-	data, err := r.bytes(offset, size)
-	if err != nil {
-		return 0, err
-	}
-	_, err = decode(data[headerSize:], row)
-	return offset + int64(size), err
+	return int(s.starts[block+1] - s.starts[block])
 }
 
-func (r *Reader) bytes(offset int64, size int) ([]byte, error) {
-	s, at := r.spool, offset-r.offset
-	if at >= 0 && at+int64(size) <= int64(len(r.window)) {
-		return r.window[at:][:size], nil
+// fill copies a block's bytes from start on.
+func (s *Spool) fill(into []byte, block, start int) error {
+	if s.blocks[block] != nil {
+		copy(into, s.blocks[block][start:])
+	} else if _, err := s.file.ReadAt(into, s.starts[block]+int64(start)); err != nil {
+		return fmt.Errorf("cannot read rows back from a temporary file: %w", err)
 	}
-	if offset >= s.written {
-		return append([]byte(nil), s.pending[offset-s.written:][:size]...), nil
-	}
-	ahead := leastWindow
-	if at > 0 && at < 2*int64(len(r.window)) {
-		ahead = min(2*len(r.window), mostWindow)
-	}
-	window := make([]byte, min(int64(max(size, ahead)), s.written-offset))
-	if _, err := s.file.ReadAt(window, offset); err != nil {
-		return nil, fmt.Errorf("cannot read rows back from a temporary file: %w", err)
-	}
-	r.window, r.offset = window, offset
-	return window[:size], nil
+	return nil
 }
 
-// Each fills row with every stored row in turn, in no particular order. They must all be of
-// its width.
+// Each fills row with every stored row in turn. They must all be of its width, and their
+// values last only as long as the call.
 func (s *Spool) Each(row value.Row, use func(Ref)) error {
+	var buffer []byte
 	for n, block := range s.blocks {
+		if block == nil {
+			buffer = slices.Grow(buffer[:0], s.length(n))[:s.length(n)]
+			if err := s.fill(buffer, n, 0); err != nil {
+				return err
+			}
+			block = buffer
+		}
 		for at := 0; at < len(block); {
 			size, err := decode(block[at:], row)
 			if err != nil {
@@ -93,15 +103,6 @@ func (s *Spool) Each(row value.Row, use func(Ref)) error {
 			use(Ref(n<<blockBits | at))
 			at += size
 		}
-	}
-	r := s.Reader()
-	for offset := int64(0); offset < s.written+int64(len(s.pending)); {
-		next, err := r.readFile(offset, row)
-		if err != nil {
-			return err
-		}
-		use(inFile | Ref(offset))
-		offset = next
 	}
 	return nil
 }

@@ -1,14 +1,46 @@
 package value
 
-// Arena lends memory to slabs, and takes it all back at once for the next piece of work, which
-// then runs in memory that the processor has at hand. A nil Arena leaves it to the collector.
+import (
+	"reflect"
+	"sync"
+)
+
+// Arena lends slices, and takes them all back at once for the next piece of work, which then
+// runs in memory that the processor has at hand. It suits pieces that ask for much the same
+// slices in the same order. A nil Arena leaves them to the collector.
 type Arena struct {
-	blocks []Row
-	// The next cells come from this block, after those that are used.
-	block, used int
+	loans map[reflect.Type]interface{ reset() }
 }
 
-const arenaCells = 64 << 10
+// loans are an arena's slices of one type, of which the first few are lent.
+type loans[T any] struct {
+	slices [][]T
+	lent   int
+}
+
+func (l *loans[T]) reset() { l.lent = 0 }
+
+// Make is like make, for a slice that lasts until the arena is given back.
+func Make[T any](a *Arena, length int) []T {
+	if a == nil || length == 0 {
+		return make([]T, length)
+	}
+	l, known := a.loans[reflect.TypeFor[T]()].(*loans[T])
+	if !known {
+		l = new(loans[T])
+		a.loans[reflect.TypeFor[T]()] = l
+	}
+	if l.lent == len(l.slices) {
+		l.slices = append(l.slices, nil)
+	}
+	slice := &l.slices[l.lent]
+	if l.lent++; len(*slice) < length {
+		*slice = make([]T, length)
+	} else {
+		clear((*slice)[:length])
+	}
+	return (*slice)[:length:length]
+}
 
 // NewSlab is like the function of that name.
 func (a *Arena) NewSlab(rows, width int) *Slab {
@@ -17,21 +49,31 @@ func (a *Arena) NewSlab(rows, width int) *Slab {
 	return s
 }
 
-func (a *Arena) take(cells int) Row {
-	if a == nil || cells > arenaCells {
-		return make(Row, cells)
-	}
-	if a.used+cells > arenaCells {
-		a.block, a.used = a.block+1, 0
-	}
-	if a.block == len(a.blocks) {
-		a.blocks = append(a.blocks, make(Row, arenaCells))
-	}
-	a.used += cells
-	taken := a.blocks[a.block][a.used-cells : a.used]
-	clear(taken)
-	return taken
+// Arenas holds the arenas that are not in use. It is safe for concurrent use.
+type Arenas struct {
+	mu   sync.Mutex
+	idle []*Arena
 }
 
-// Reset ends the life of every row that the arena has lent. Their values live on.
-func (a *Arena) Reset() { a.block, a.used = 0, 0 }
+// Take returns an arena that has lent nothing.
+func (all *Arenas) Take() *Arena {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	last := len(all.idle) - 1
+	if last < 0 {
+		return &Arena{loans: map[reflect.Type]interface{ reset() }{}}
+	}
+	a := all.idle[last]
+	all.idle = all.idle[:last]
+	return a
+}
+
+// Give ends the life of every slice that an arena has lent. The values in them live on.
+func (all *Arenas) Give(a *Arena) {
+	for _, l := range a.loans {
+		l.reset()
+	}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.idle = append(all.idle, a)
+}

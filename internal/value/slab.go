@@ -16,7 +16,7 @@ func NewSlab(rows, width int) *Slab { return &Slab{width: width, rows: min(max(r
 // Row returns a row of Nulls.
 func (s *Slab) Row() Row {
 	if len(s.free) < s.width {
-		s.free = s.arena.take(s.rows * s.width)
+		s.free = Make[Value](s.arena, s.rows*s.width)
 	}
 	row := s.free[:s.width:s.width]
 	s.free = s.free[s.width:]

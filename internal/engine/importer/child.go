@@ -157,7 +157,7 @@ func (r *record) value(at mainSlot) value.Value {
 
 func (p *planner) newKey(width int) value.Row {
 	if len(p.key) < width {
-		p.key = make(value.Row, width*min(cap(p.plan.outcomes), 512))
+		p.key = value.Make[value.Value](p.work.arena, width*min(cap(p.plan.outcomes), 512))
 	}
 	key := p.key[:width:width]
 	p.key = p.key[width:]

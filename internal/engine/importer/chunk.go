@@ -61,7 +61,7 @@ func (k *cutter) take(positions []int32, count int) *chunk {
 
 // order sorts the rows that need work into units, parents first, and sets apart those that need none.
 func (s *survey) order() (ranks []rank, changing, unchanged []int32) {
-	s.connect()
+	s.holders = holders{}
 	g := &s.graph
 	ranks = g.ranks()
 	shared := make([]bool, len(g.leaders))

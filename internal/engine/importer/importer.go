@@ -11,6 +11,7 @@ import (
 	"eim/internal/model"
 	"eim/internal/store"
 	"eim/internal/task"
+	"eim/internal/value"
 )
 
 // Tuning says how an import is cut up. It changes the speed, never the result.
@@ -72,6 +73,7 @@ type importer struct {
 	// renamed holds the old keys of the records that the batch has renamed.
 	renamed   resolve.Overlay
 	unchanged unchanged
+	arenas    value.Arenas
 	// careful puts each write under a savepoint. Those are costly, so the first try
 	// goes without, and starts again if the database refuses something.
 	careful bool

@@ -163,8 +163,9 @@ func (im *importer) commit(ctx context.Context, chunks []*chunk) error {
 // load writes chunks in order, and prepares each while the one before is written.
 func (im *importer) load(ctx context.Context, conn *connection, chunks []*chunk) error {
 	type prepared struct {
-		work *work
-		plan *plan
+		work  *work
+		plan  *plan
+		arena *value.Arena
 	}
 	ready := make(chan prepared)
 	// Statements run under ctx, not running: cancelling one would cost the transaction.
@@ -177,12 +178,13 @@ func (im *importer) load(ctx context.Context, conn *connection, chunks []*chunk)
 					return err
 				}
 			}
-			w, p, err := im.prepare(ctx, conn, c)
+			arena := im.arenas.Take()
+			w, p, err := im.prepare(ctx, conn, c, arena)
 			if err != nil {
 				return err
 			}
 			select {
-			case ready <- prepared{w, p}:
+			case ready <- prepared{w, p, arena}:
 			case <-running.Done():
 				return running.Err()
 			}
@@ -194,6 +196,7 @@ func (im *importer) load(ctx context.Context, conn *connection, chunks []*chunk)
 			if err := im.write(ctx, next.work, next.plan); err != nil {
 				return err
 			}
+			im.arenas.Give(next.arena)
 			close(next.work.applied)
 		}
 		return nil

@@ -67,13 +67,13 @@ type entry struct {
 func (im *importer) newPlanner(ctx context.Context, w *work, rows int) *planner {
 	p := &planner{
 		importer: im, ctx: ctx, work: w, session: im.session(w.conn, len(w.positions)),
-		plan:   &plan{positions: make([]int32, 0, rows), outcomes: make([]job.Outcome, 0, rows)},
+		plan:   &plan{positions: make([]int32, 0, rows), outcomes: value.Make[job.Outcome](w.arena, rows)[:0]},
 		writes: make([]writes, len(im.tables)), mainRows: make([]value.Row, len(im.main)),
 	}
 	p.plan.added.Below, p.own.Below = &w.written, &p.plan.added
 	for _, t := range im.tables {
 		p.writes[t.place].expected = rows
-		p.slabs = append(p.slabs, value.NewSlab(rows, len(t.columns)))
+		p.slabs = append(p.slabs, w.arena.NewSlab(rows, len(t.columns)))
 	}
 	return p
 }

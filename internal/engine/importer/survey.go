@@ -12,6 +12,7 @@ import (
 	"eim/internal/engine/lookup"
 	"eim/internal/engine/resolve"
 	"eim/internal/model"
+	"eim/internal/spool"
 	"eim/internal/value"
 )
 
@@ -48,7 +49,7 @@ type survey struct {
 	mu      sync.Mutex
 	graph   graph
 	holders holders
-	needs   []need
+	needs   needs
 	// rekeyed marks the rows that bring a key that their record does not have yet.
 	rekeyed []bool
 	// added counts the rows that name no record yet.
@@ -57,21 +58,14 @@ type survey struct {
 	reparented bool
 }
 
-// need is a row's reference to a record that the batch may hold.
-type need struct {
-	of  identity
-	row int32
-	// found is set when the record was there before the batch.
-	found bool
-}
-
 func (im *importer) survey(ctx context.Context, conn *connection) (*survey, error) {
 	defer im.step.Time("surveying")()
 	rows := im.batch.Len()
 	s := &survey{
 		importer: im, positions: make([]int32, 0, rows), graph: graph{leaders: groups.New(rows)},
-		holders: newHolders(rows), rekeyed: make([]bool, rows),
+		holders: newHolders(rows), needs: needs{spool: spool.New(needsMemory)}, rekeyed: make([]bool, rows),
 	}
+	defer s.needs.spool.Close()
 	for position := range int32(rows) {
 		if !im.done(position) {
 			s.positions = append(s.positions, position)
@@ -101,8 +95,8 @@ func (im *importer) survey(ctx context.Context, conn *connection) (*survey, erro
 		if err := session.Locate(ctx, rows); err != nil {
 			return err
 		}
-		if s.noteAll(rows); !large {
-			return nil
+		if err := s.noteAll(rows); err != nil || !large {
+			return err
 		}
 		return s.findUnchanged(ctx, conn, session, rows)
 	})
@@ -112,27 +106,28 @@ func (im *importer) survey(ctx context.Context, conn *connection) (*survey, erro
 		}
 		h.newParents = nil
 	}
-	return s, err
+	if err != nil {
+		return nil, err
+	}
+	return s, s.connect()
 }
 
 // eachBlock reads rows and follows some of their links, on several processors. The rows, and
 // those that they find, last only as long as the call.
 func (im *importer) eachBlock(ctx context.Context, conn *connection, positions []int32, links []*resolve.Link, use func(*resolve.Session, []resolve.Row) error) error {
 	group, running := errgroup.WithContext(ctx)
-	arenas := make(chan *value.Arena, min(runtime.GOMAXPROCS(0), 4))
-	for range cap(arenas) {
-		arenas <- &value.Arena{}
-	}
+	group.SetLimit(min(runtime.GOMAXPROCS(0), 4))
+	var arenas value.Arenas
 	for block := range slices.Chunk(positions, (im.chunkRows()+3)/4) {
-		arena := <-arenas
-		if arena.Reset(); running.Err() != nil {
+		if running.Err() != nil {
 			break
 		}
 		group.Go(func() error {
-			defer func() { arenas <- arena }()
+			arena := arenas.Take()
+			defer arenas.Give(arena)
 			session := im.session(conn, len(block))
 			session.Lookup.Arena = arena
-			rows, err := session.Read(im.batch, block)
+			rows, err := session.Read(im.batch, block, arena)
 			if err != nil {
 				return err
 			}
@@ -155,7 +150,7 @@ func (s *survey) hold(row int32, id identity) {
 	}
 }
 
-func (s *survey) noteAll(rows []resolve.Row) {
+func (s *survey) noteAll(rows []resolve.Row) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for i := range rows {
@@ -163,6 +158,7 @@ func (s *survey) noteAll(rows []resolve.Row) {
 			s.note(&rows[i])
 		}
 	}
+	return s.needs.flush()
 }
 
 func (s *survey) note(row *resolve.Row) {
@@ -260,23 +256,20 @@ func (s *survey) noteNeeds(row int32, l *resolve.Link, ref *resolve.Ref) {
 	if t == nil {
 		return
 	}
-	if s.needs == nil {
-		s.needs = make([]need, 0, len(s.positions))
-	}
 	if ref.Row != nil {
-		s.needs = append(s.needs, need{identityOf(l.Rows.ID(ref.Row)), row, true})
+		s.needs.add(need{identityOf(l.Rows.ID(ref.Row)), row, true})
 	}
 	if t.key >= 0 && (ref.Row == nil || t.parts != nil) {
-		s.needs = append(s.needs, need{s.keyIdentity(t, ref.Key), row, false})
+		s.needs.add(need{s.keyIdentity(t, ref.Key), row, false})
 	}
 }
 
 // connect turns needs into edges. A record that was there need not go first, unless its key
 // changes or it could be part of a circle.
-func (s *survey) connect() {
+func (s *survey) connect() error {
 	g := &s.graph
 	if !s.reparented && !slices.Contains(s.rekeyed, true) {
-		s.needs = nil
+		return nil
 	}
 	for row, rekeyed := range s.rekeyed {
 		if rekeyed {
@@ -296,10 +289,9 @@ func (s *survey) connect() {
 			}
 		}
 	}
-	for _, n := range s.needs {
+	return s.needs.each(func(n need) {
 		if holder, held := s.holders.get(n.of); held && (!n.found || s.reparented || s.rekeyed[g.leaders.Find(holder)]) {
 			g.edges = append(g.edges, edge{n.row, holder})
 		}
-	}
-	s.holders, s.needs = holders{}, nil
+	})
 }

@@ -40,7 +40,7 @@ func (s *survey) findUnchanged(ctx context.Context, conn *connection, session *r
 	}
 	s.expectChildren(len(rows) * int(session.Lookup.Parts))
 	w := s.newWork(conn, &chunk{positions: make([]int32, len(rows))})
-	w.rows, w.trial = rows, true
+	w.rows, w.arena, w.trial = rows, session.Lookup.Arena, true
 	if err := session.Follow(ctx, rows, s.laterLinks); err != nil {
 		return err
 	}
@@ -94,10 +94,10 @@ func (im *importer) unchangedWidth() int {
 func (im *importer) mappings() int { return len(im.main) + len(im.process.Interface.Children) }
 
 // planUnchanged is the plan of a chunk of unchanged rows.
-func (im *importer) planUnchanged(c *chunk) (*plan, error) {
-	p := &plan{positions: c.positions, outcomes: make([]job.Outcome, len(c.positions))}
+func (im *importer) planUnchanged(c *chunk, arena *value.Arena) (*plan, error) {
+	p := &plan{positions: c.positions, outcomes: value.Make[job.Outcome](arena, len(c.positions))}
 	ids, reader := make(value.Row, im.unchangedWidth()), im.unchanged.ids.Reader()
-	marks := make([]job.Mark, len(c.positions)*len(ids[1:]))
+	marks := value.Make[job.Mark](arena, len(c.positions)*len(ids[1:]))
 	for i, position := range c.positions {
 		if err := reader.Read(im.unchanged.refs[position]-1, ids); err != nil {
 			return nil, err

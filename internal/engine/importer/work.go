@@ -12,7 +12,9 @@ import (
 type work struct {
 	*chunk
 	conn *connection
-	rows []resolve.Row
+	// arena, if set, holds the rows and their plans.
+	arena *value.Arena
+	rows  []resolve.Row
 	// places counts from 0, to name runs of rows.
 	places []int
 	// implied holds, by table and row, the implied children that the row's record has.
@@ -40,11 +42,14 @@ func (im *importer) newWork(conn *connection, c *chunk) *work {
 	return w
 }
 
-// prepare looks a chunk up and plans it.
-func (im *importer) prepare(ctx context.Context, conn *connection, c *chunk) (*work, *plan, error) {
+// prepare looks a chunk up and plans it, in an arena.
+func (im *importer) prepare(ctx context.Context, conn *connection, c *chunk, arena *value.Arena) (*work, *plan, error) {
 	w := im.newWork(conn, c)
+	// The plans that follow a refusal can be many, so they are left to the collector.
+	w.arena = arena
+	defer func() { w.arena = nil }()
 	if c.units == nil {
-		p, err := im.planUnchanged(c)
+		p, err := im.planUnchanged(c, arena)
 		return w, p, err
 	}
 	if err := im.lookUp(ctx, w, c.units, false); err != nil {
@@ -62,8 +67,8 @@ func (im *importer) lookUp(ctx context.Context, w *work, units []unit, fresh boo
 	defer im.step.Time("looking up")()
 	start, end := units[0].start, units[len(units)-1].end
 	s := im.session(w.conn, len(w.positions))
-	s.Lookup.Fresh, s.Moved = fresh, w.after != nil
-	rows, err := s.Read(im.batch, w.positions[start:end])
+	s.Lookup.Fresh, s.Lookup.Arena, s.Moved = fresh, w.arena, w.after != nil
+	rows, err := s.Read(im.batch, w.positions[start:end], w.arena)
 	if err != nil {
 		return err
 	}
@@ -119,7 +124,7 @@ func (im *importer) lookUpChildren(ctx context.Context, s *resolve.Session, w *w
 		if t.implied == nil {
 			continue
 		}
-		owners := make([]value.Row, len(rows))
+		owners := value.Make[value.Row](w.arena, len(rows))
 		for i := range rows {
 			if stored, at := rows[i].Found.Stored, t.ownerTo[0]; stored != nil && stored[at.table] != nil {
 				owners[i] = stored[at.table][at.slot : at.slot+len(t.ownerTo)]

@@ -98,8 +98,8 @@ type candidates struct {
 }
 
 // narrow finds each key's candidates. Its loops are short, so that their cache misses overlap.
-func (b *buckets) narrow(keys []value.Row) []candidates {
-	all := make([]candidates, len(keys))
+func (b *buckets) narrow(keys []value.Row, arena *value.Arena) []candidates {
+	all := value.Make[candidates](arena, len(keys))
 	for i, key := range keys {
 		all[i].hash = value.Hash(0, key)
 	}
@@ -119,7 +119,7 @@ func (b *buckets) narrow(keys []value.Row) []candidates {
 func (c *candidates) fits(entry uint64) bool { return entry&^refMask == c.hash<<spool.RefBits }
 
 func (c *tableCopy) find(ix *Index, keys []value.Row, wanted int, arena *value.Arena) ([][]value.Row, error) {
-	matches := make([][]value.Row, len(keys))
+	matches := value.Make[[]value.Row](arena, len(keys))
 	if c.count == 0 {
 		return matches, nil
 	}
@@ -131,13 +131,13 @@ func (c *tableCopy) find(ix *Index, keys []value.Row, wanted int, arena *value.A
 	// A key with many rows is looked up once, however often it is asked for.
 	several := map[string][]value.Row{}
 	var found []value.Row
-	for i, candidates := range b.narrow(keys) {
+	for i, candidates := range b.narrow(keys, arena) {
 		key := keys[i]
 		if key == nil || candidates.start == candidates.end {
 			continue
 		}
 		if found == nil {
-			found = make([]value.Row, 0, wanted)
+			found = value.Make[value.Row](arena, wanted)[:0]
 		}
 		if len(several) > 0 {
 			if matches[i] = several[value.Key(key)]; matches[i] != nil {

@@ -144,7 +144,7 @@ type Session struct {
 	Parts float64
 	// Fresh asks the database, as a copy does not see what has been written since it was made.
 	Fresh bool
-	// Arena, if set, holds the rows that are found in a copy.
+	// Arena, if set, holds what is found.
 	Arena *value.Arena
 }
 
@@ -158,7 +158,7 @@ func (ix *Index) Find(ctx context.Context, s Session, keys []value.Row) ([][]val
 		}
 	}
 	if wanted == 0 {
-		return make([][]value.Row, len(keys)), nil
+		return value.Make[[]value.Row](s.Arena, len(keys)), nil
 	}
 	if !s.Fresh {
 		whole, err := ix.Table.copyFor(ctx, s, wanted)

@@ -55,7 +55,7 @@ func (r *run) find(ctx context.Context, each func([]finding) error) error {
 		f.excluded = append(f.excluded, resolver.Finder.Table(t).Index(t.ID))
 	}
 	for first := 0; first < total; first += findRows {
-		rows, err := resolver.Read(r.Batch, count(first, min(first+findRows, total)))
+		rows, err := resolver.Read(r.Batch, count(first, min(first+findRows, total)), nil)
 		if err != nil {
 			return err
 		}

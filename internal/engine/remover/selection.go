@@ -152,7 +152,7 @@ func (s *selection) Record(ctx context.Context, tx store.Tx, positions []int32, 
 	if err := s.open(ctx, tx); err != nil {
 		return err
 	}
-	rows, err := s.Read(positions)
+	rows, err := s.Read(positions, nil)
 	if err != nil {
 		return err
 	}
@@ -163,7 +163,7 @@ func (s *selection) Record(ctx context.Context, tx store.Tx, positions []int32, 
 	return s.stager.Add(ctx, tx, values, outcomes)
 }
 
-func (s *selection) Read(positions []int32) ([]batch.Row, error) {
+func (s *selection) Read(positions []int32, _ *value.Arena) ([]batch.Row, error) {
 	rows, values := make([]batch.Row, len(positions)), value.Rows(len(positions), len(s.fields))
 	for i, position := range positions {
 		if err := s.keys.Read(s.keyRefs[position], values[i]); err != nil {

@@ -211,7 +211,7 @@ func (r *Resolver) synonyms(k *Key, s *model.Synonyms) *synonyms {
 }
 
 func (y *synonyms) find(ctx context.Context, s lookup.Session, keys []value.Row, matches [][]value.Row) error {
-	names := make([]value.Row, len(keys))
+	names := value.Make[value.Row](s.Arena, len(keys))
 	for i, key := range keys {
 		if key != nil && len(matches[i]) == 0 {
 			names[i] = key[y.at : y.at+1]

@@ -102,7 +102,7 @@ func (s *Session) Follow(ctx context.Context, rows []Row, links []*Link) error {
 	if err := s.respell(ctx, rows); err != nil {
 		return err
 	}
-	live := make([]*Row, 0, len(rows))
+	live := value.Make[*Row](s.Lookup.Arena, len(rows))[:0]
 	for i := range rows {
 		if rows[i].Live() {
 			live = append(live, &rows[i])
@@ -123,8 +123,8 @@ func (s *Session) Follow(ctx context.Context, rows []Row, links []*Link) error {
 // follow resolves a link once for each distinct record that rows name.
 func (s *Session) follow(ctx context.Context, l *Link, rows []*Row) ([]*Ref, error) {
 	distinct, places := l.distinct(rows)
-	found := make([]Ref, len(distinct))
-	parts := make([]*Ref, len(distinct)*len(l.Refs))
+	found := value.Make[Ref](s.Lookup.Arena, len(distinct))
+	parts := value.Make[*Ref](s.Lookup.Arena, len(distinct)*len(l.Refs))
 	for i := range found {
 		found[i].Parts = parts[i*len(l.Refs) : (i+1)*len(l.Refs)]
 	}
@@ -140,7 +140,7 @@ func (s *Session) follow(ctx context.Context, l *Link, rows []*Row) ([]*Ref, err
 	if err := s.lookUp(ctx, l, distinct, found); err != nil {
 		return nil, err
 	}
-	refs := make([]*Ref, len(rows))
+	refs := value.Make[*Ref](s.Lookup.Arena, len(rows))
 	for i, place := range places {
 		if place >= 0 {
 			refs[i] = &found[place]
@@ -175,7 +175,7 @@ func (l *Link) distinct(rows []*Row) (distinct []*Row, places []int32) {
 }
 
 func (s *Session) lookUp(ctx context.Context, l *Link, rows []*Row, refs []Ref) error {
-	built, keys, ids := value.Rows(len(rows), len(l.Key.parts)), make([]value.Row, len(rows)), make([]value.Row, len(rows))
+	built, keys, ids := value.Rows(len(rows), len(l.Key.parts)), value.Make[value.Row](s.Lookup.Arena, len(rows)), value.Make[value.Row](s.Lookup.Arena, len(rows))
 	for i, row := range rows {
 		ref := &refs[i]
 		ref.Key = built[i]

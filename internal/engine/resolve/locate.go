@@ -61,7 +61,7 @@ func (s *Session) Locate(ctx context.Context, rows []Row) error {
 	for n, key := range s.Keys {
 		slabs[n] = s.Lookup.Arena.NewSlab(len(rows), len(key.parts))
 	}
-	keys := make([]value.Row, len(rows)*len(s.Keys))
+	keys := value.Make[value.Row](s.Lookup.Arena, len(rows)*len(s.Keys))
 	for i := range rows {
 		row := &rows[i]
 		row.Found = Found{By: -1}
@@ -109,7 +109,7 @@ func (r *Resolver) Rekey(row *Row) {
 }
 
 func (s *Session) findRecords(ctx context.Context, rows []Row) error {
-	keys := make([]value.Row, len(rows))
+	keys := value.Make[value.Row](s.Lookup.Arena, len(rows))
 	for n, key := range s.Keys {
 		for i := range rows {
 			if keys[i] = nil; rows[i].Found.By == n && rows[i].Found.Whole(n) {
@@ -133,7 +133,7 @@ func (s *Session) findRecords(ctx context.Context, rows []Row) error {
 func (s *Session) readRecords(ctx context.Context, rows []Row) error {
 	width := len(s.Main)
 	var stored []value.Row
-	ids := make([]value.Row, len(rows))
+	ids := value.Make[value.Row](s.Lookup.Arena, len(rows))
 	for _, d := range s.Main {
 		// A delete or merge has no use for a table of which the batch says nothing.
 		needed := s.Process.Type == job.Import || d == s.Target || len(d.Plain)+len(d.Refs)+len(s.Children) > 0
@@ -144,7 +144,7 @@ func (s *Session) readRecords(ctx context.Context, rows []Row) error {
 				continue
 			}
 			if stored == nil {
-				stored = make([]value.Row, len(rows)*width)
+				stored = value.Make[value.Row](s.Lookup.Arena, len(rows)*width)
 			}
 			found.Stored = stored[i*width : (i+1)*width]
 			if finder := s.Keys[found.By].Destination; finder == d {
@@ -169,7 +169,7 @@ func (s *Session) readRecords(ctx context.Context, rows []Row) error {
 // findRivals builds the keys that did not find the record, and looks up those that it does
 // not already have.
 func (s *Session) findRivals(ctx context.Context, rows []Row) error {
-	keys := make([]value.Row, len(rows))
+	keys := value.Make[value.Row](s.Lookup.Arena, len(rows))
 	var current value.Row
 	for n, key := range s.Keys {
 		for i := range rows {
@@ -225,8 +225,8 @@ func (r *Resolver) ID(row *Row) value.Row {
 // the children's links followed, and Locate.
 func (s *Session) LocateChildren(ctx context.Context, rows []Row) error {
 	width := len(s.Children)
-	all := make([][]value.Row, len(rows)*width)
-	keys := make([]value.Row, len(rows))
+	all := value.Make[[]value.Row](s.Lookup.Arena, len(rows)*width)
+	keys := value.Make[value.Row](s.Lookup.Arena, len(rows))
 	for i := range rows {
 		rows[i].Children = all[i*width : (i+1)*width]
 	}

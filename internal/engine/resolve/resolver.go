@@ -223,15 +223,15 @@ type Row struct {
 // Live reports whether the row is worth resolving.
 func (r *Row) Live() bool { return !r.Filtered && r.Problems == nil }
 
-// Read reads rows from a batch.
-func (r *Resolver) Read(b batch.Batch, positions []int32) ([]Row, error) {
-	read, err := b.Read(positions)
+// Read reads rows from a batch. The arena may be nil.
+func (r *Resolver) Read(b batch.Batch, positions []int32, arena *value.Arena) ([]Row, error) {
+	read, err := b.Read(positions, arena)
 	if err != nil {
 		return nil, err
 	}
-	rows := make([]Row, len(read))
-	refs, width := make([]*Ref, len(read)*len(r.Links)), len(r.Links)
-	slab := value.NewSlab(len(read), len(r.fields))
+	rows := value.Make[Row](arena, len(read))
+	refs, width := value.Make[*Ref](arena, len(read)*len(r.Links)), len(r.Links)
+	slab := arena.NewSlab(len(read), len(r.fields))
 	for i := range read {
 		row := &rows[i]
 		row.Row, row.Cells, row.Refs = read[i], read[i].Values, refs[i*width:(i+1)*width]
