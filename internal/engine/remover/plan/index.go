@@ -2,7 +2,6 @@ package plan
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,8 +18,8 @@ const (
 )
 
 // helperIndexes tracks the references of an application that no index serves. The database
-// scans such a table for every parent that is deleted, so a large job builds an index, and drops
-// it before it commits.
+// scans such a table for every parent that is deleted, so a large job on SQLite, which has the
+// only write lock anyway, builds an index, and drops it before it commits.
 type helperIndexes map[*model.Reference]*helperIndex
 
 type helperIndex struct {
@@ -48,32 +47,30 @@ func (p *Planner) ensureIndex(ctx context.Context, r *model.Reference, parents i
 		return err
 	}
 	h.settled = true
-	name := fmt.Sprintf("eim_task_%d_%d_%d", p.step.ID, slices.Index(p.tables, p.known[r.Table]), slices.Index(r.Table.References, r))
-	err = store.Try(ctx, p.tx, func(tx store.Tx) error {
-		_, err := tx.Exec(ctx, tx.Dialect().CreateIndex(model.Index{Name: name, Columns: r.Columns}))
-		return err
-	})
-	switch {
-	case err == nil:
-		h.name = name
-	case errors.Is(err, store.ErrTransient) || ctx.Err() != nil:
-		return err
-	default:
-		p.step.Warn("%s has no index on %s, so the database reads it for each row of %s that goes; none could be built for this task: %v",
-			r.Table.Name, strings.Join(model.Names(r.Columns), ", "), r.Target.Name, err)
+	d := p.tx.Dialect()
+	if d.Product() != store.SQLite {
+		// Building one would keep the application from writing the table, and dropping it from reading.
+		columns := make([]string, len(r.Columns))
+		for i, c := range r.Columns {
+			columns[i] = d.Column(c)
+		}
+		p.step.WarnNow("the database reads all of %s for each row of %s that goes, which is slow; an index mends that: CREATE INDEX CONCURRENTLY ON %s (%s)",
+			r.Table.Name, r.Target.Name, d.Table(r.Table), strings.Join(columns, ", "))
+		return nil
 	}
-	return nil
+	h.name = fmt.Sprintf("eim_task_%d_%d_%d", p.step.ID, slices.Index(p.tables, p.known[r.Table]), slices.Index(r.Table.References, r))
+	_, err = p.tx.Exec(ctx, d.CreateIndex(model.Index{Name: h.name, Columns: r.Columns}))
+	return err
 }
 
 // Finish drops the indexes that the planner built. Call it before the transaction commits.
 func (p *Planner) Finish(ctx context.Context) error {
-	for r, h := range p.helpers {
+	for _, h := range p.helpers {
 		if h.name == "" {
 			continue
 		}
-		// An index is named as a table beside its own would be.
-		index := &model.Table{Name: h.name, Schema: r.Table.Schema, Adopted: true}
-		if _, err := p.tx.Exec(ctx, "DROP INDEX "+p.tx.Dialect().Table(index)); err != nil {
+		// Work that was rolled back has taken its index along.
+		if _, err := p.tx.Exec(ctx, "DROP INDEX IF EXISTS "+h.name); err != nil {
 			return err
 		}
 	}
