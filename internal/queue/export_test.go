@@ -9,6 +9,9 @@ import (
 // CleanUp does the hourly chore now.
 func (q *Queue) CleanUp(ctx context.Context) error { return q.cleanUp(ctx) }
 
+// SubmitDue queues the runs whose time has come.
+func (q *Queue) SubmitDue(ctx context.Context) error { return q.submitDue(ctx) }
+
 // Expire ends the life of files.
 func (q *Queue) Expire(t *testing.T, ids ...string) {
 	t.Helper()

@@ -13,6 +13,8 @@ import (
 
 	"eim/internal/auth"
 	"eim/internal/serverdb"
+	"eim/internal/store"
+	"eim/internal/task"
 )
 
 // Schedule is work that recurs. A run is skipped while the one before it is not over, and
@@ -121,9 +123,23 @@ func (q *Queue) submitRun(ctx context.Context, name string) error {
 	}
 	e, _, err := q.admit(ctx, r.Owner, r.Work)
 	if err != nil {
-		return err
+		return errors.Join(err, q.recordRefusal(ctx, r.Schedule, err))
 	}
 	e.Schedule, e.Folder, e.Keep = name, r.Folder, r.Keep
 	_, err = q.enqueue(ctx, e)
 	return err
+}
+
+// recordRefusal puts a run that could not be queued into the history, where its owner looks for it.
+func (q *Queue) recordRefusal(ctx context.Context, s Schedule, refusal error) error {
+	report := &task.Report{
+		Command: "schedule " + s.Name, User: s.Owner.Name, State: task.Failed, Started: time.Now().UTC(),
+		Error: fmt.Sprintf("the schedule %s could not start its work: %v", s.Name, refusal),
+	}
+	return q.write(ctx, func(tx store.Tx) (err error) {
+		if report.Task, err = task.Reserve(ctx, tx, report.Command, report.User); err != nil {
+			return err
+		}
+		return task.Conclude(ctx, tx, report)
+	})
 }
