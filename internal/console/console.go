@@ -23,7 +23,7 @@ var assets embed.FS
 
 // Mount adds the console's routes to a server.
 func Mount(s *server.Server) {
-	c := console{s}
+	c := newConsole(s)
 	s.Handle("GET /assets/{name}", auth.Viewer, http.FileServerFS(assets))
 
 	c.page("/{$}", auth.Viewer, (*visit).home)

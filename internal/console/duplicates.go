@@ -41,6 +41,10 @@ func (v *visit) duplicates() (_ templ.Component, err error) {
 		return nil, err
 	}
 	if p.by = slices.DeleteFunc(v.r.Form["by"], func(name string) bool { return name == "" }); len(p.by) > 0 {
+		if err := v.turns.Acquire(v.ctx, 1); err != nil {
+			return nil, err
+		}
+		defer v.turns.Release(1)
 		p.review, err = v.db.ReviewDuplicates(v.ctx, eim.ReviewRequest{Table: p.iface.Name, By: p.by, Skip: p.skip, Limit: groupsPerPage, Widest: widestGroup})
 	}
 	return duplicatesPage(p), err

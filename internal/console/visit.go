@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/a-h/templ"
+	"golang.org/x/sync/semaphore"
 
 	"eim"
 	"eim/internal/auth"
@@ -20,7 +21,16 @@ import (
 	"eim/internal/store"
 )
 
-type console struct{ *server.Server }
+// heavyVisits is how many requests may read an upload or search a table at once. Each can take
+// as much memory as a task.
+const heavyVisits = 2
+
+type console struct {
+	*server.Server
+	turns *semaphore.Weighted
+}
+
+func newConsole(s *server.Server) console { return console{s, semaphore.NewWeighted(heavyVisits)} }
 
 // visit is one request, with the database as it is now.
 type visit struct {
@@ -147,6 +157,10 @@ func uploadTo(page string) func(*visit) (string, error) {
 
 // readUpload lets read have the file that the address names. Its error is about that file.
 func (v *visit) readUpload(read func(name string, content io.Reader) error) (queue.File, error) {
+	if err := v.turns.Acquire(v.ctx, 1); err != nil {
+		return queue.File{}, err
+	}
+	defer v.turns.Release(1)
 	file, content, err := v.Queue.OpenFile(v.ctx, server.UserOf(v.ctx), v.r.PathValue("file"))
 	if err != nil {
 		return file, err
