@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"math"
 	"net"
 	"strings"
@@ -48,7 +47,7 @@ func (a *app) serveCommand() *cobra.Command {
 		RunE: a.withDB(func(ctx context.Context, db *eim.DB, _ []string) error { return a.serve(ctx, db, o) }),
 	}
 	f := cmd.Flags()
-	f.StringVar(&o.listen, "listen", defaultListen, "listen on `ADDR`; :PORT is open to other hosts")
+	f.StringVar(&o.listen, "listen", defaultListen, "listen on `ADDR`; :PORT is open to other hosts, and needs TLS or --url")
 	f.StringVar(&o.url, "url", "", "the `URL` at which browsers reach the server, if a proxy stands before it")
 	f.StringVar(&o.certFile, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `FILE`")
 	f.StringVar(&o.keyFile, "tls-key", "", "the PEM `FILE` with the certificate's private key")
@@ -72,12 +71,15 @@ func (a *app) serve(ctx context.Context, db *eim.DB, o serveFlags) error {
 		return usageError("--keep must be a minute or more")
 	case (o.certFile == "") != (o.keyFile == ""):
 		return usageError("--tls-cert and --tls-key go together")
+	case o.certFile == "" && o.url == "" && reachesOthers(o.listen):
+		return usageError("on %s, tokens and data would cross the network in the clear; give --tls-cert and --tls-key, "+
+			"or name with --url the address that people use: that of an HTTPS proxy, or http://HOST:PORT on a network that you trust", o.listen)
 	}
 	if err := checkWorker(o.worker); err != nil {
 		return err
 	}
 	o.queue.Log = a.serviceLog()
-	listener, base, err := o.open(o.queue.Log)
+	listener, base, err := o.open()
 	if err != nil {
 		return err
 	}
@@ -103,8 +105,14 @@ func (a *app) serve(ctx context.Context, db *eim.DB, o serveFlags) error {
 	return parts.Wait()
 }
 
+// reachesOthers reports whether other hosts could connect to an address. A malformed one fails later.
+func reachesOthers(listen string) bool {
+	address, err := net.ResolveTCPAddr("tcp", listen)
+	return err == nil && !address.IP.IsLoopback()
+}
+
 // open starts to listen, and returns the address that browsers use.
-func (o serveFlags) open(log *slog.Logger) (net.Listener, string, error) {
+func (o serveFlags) open() (net.Listener, string, error) {
 	config := &tls.Config{}
 	if o.certFile != "" {
 		pair, err := tls.LoadX509KeyPair(o.certFile, o.keyFile)
@@ -126,9 +134,6 @@ func (o serveFlags) open(log *slog.Logger) (net.Listener, string, error) {
 	}
 	if o.certFile != "" {
 		return tls.NewListener(listener, config), cmp.Or(o.url, "https://"+host), nil
-	}
-	if !address.IP.IsLoopback() && !strings.HasPrefix(o.url, "https:") {
-		log.Warn("other hosts can connect without TLS, so tokens and data cross the network in the clear; give --tls-cert and --tls-key")
 	}
 	return listener, cmp.Or(o.url, "http://"+host), nil
 }

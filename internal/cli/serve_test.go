@@ -10,7 +10,7 @@ import (
 	"eim/internal/dbtest"
 )
 
-func TestAnEmptyAddressOpensNoPort(t *testing.T) {
+func TestNoPortIsOpenedInTheClearByAccident(t *testing.T) {
 	location := dbtest.SQLite(t)
 	var said strings.Builder
 	if status := Main(t.Context(), []string{"init", "--db", location}, nil, io.Discard, &said); status != exitOK {
@@ -18,8 +18,11 @@ func TestAnEmptyAddressOpensNoPort(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
-	status := Main(ctx, []string{"serve", "--listen", "", "--db", location}, nil, io.Discard, &said)
-	if status == exitOK || !strings.Contains(said.String(), "--listen takes HOST:PORT") {
-		t.Errorf("got status %d and %q", status, said.String())
+	for address, want := range map[string]string{"": "--listen takes HOST:PORT", ":0": "in the clear"} {
+		said.Reset()
+		status := Main(ctx, []string{"serve", "--listen", address, "--db", location}, nil, io.Discard, &said)
+		if status == exitOK || !strings.Contains(said.String(), want) {
+			t.Errorf("%q: got status %d and %q", address, status, said.String())
+		}
 	}
 }
