@@ -84,7 +84,7 @@ func Read(ctx context.Context, db store.DB, keys []Key) (*Result, error) {
 				return fmt.Errorf("%s: %w", t, err)
 			}
 		}
-		return nil
+		return noteConstraints(ctx, tx, tables)
 	})
 	if err != nil {
 		return nil, err
@@ -126,6 +126,20 @@ func readTables(ctx context.Context, tx store.Tx) ([]*table, error) {
 	}
 	tables = slices.DeleteFunc(tables, func(t *table) bool { return t.Aside })
 	return tables, readTriggers(ctx, tx, tables)
+}
+
+func noteConstraints(ctx context.Context, tx store.Tx, tables []*table) error {
+	var usable []*model.Table
+	for _, t := range tables {
+		if t.usable() {
+			usable = append(usable, t.Table())
+		}
+	}
+	constraints, err := schema.Constraints(ctx, tx, usable)
+	for _, t := range tables {
+		t.constraints = constraints[t.String()]
+	}
+	return err
 }
 
 // isOwn knows the tables that eim keeps in other schemas by their looks.

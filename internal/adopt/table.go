@@ -15,6 +15,8 @@ type table struct {
 	*store.Definition
 	columns    []*column
 	references []reference
+	// constraints spells the table's keys, so that init notices a change.
+	constraints []string
 
 	id, key []*column
 	// keyReason tells the file's reader where the key came from.

@@ -19,6 +19,8 @@ const preamble = `# The model of this database for eim, as "eim adopt" found it.
 #   ref       the table referred to, whose key then stands for this column in files
 #   filled    the database fills the column when a file does not
 #   volatile  a trigger rewrites the column, so a change in it does not block undo
+#
+# Under constraints is what the database had; init stops if that has changed since.
 `
 
 // writer spells a model file by hand, since its comments and layout are the point of it.
@@ -116,6 +118,7 @@ func (w *writer) table(t *table) {
 		w.column(c, inline[c.Name])
 	}
 	w.references(others)
+	w.constraints(t.constraints)
 	w.line(0, "")
 }
 
@@ -178,6 +181,17 @@ func (w *writer) column(c *column, r reference) {
 	add(c.Native != "", "native", scalar(c.Native))
 	add(c.Comment != "", "description", scalar(c.Comment))
 	w.line(3, "%s: {%s}", scalar(c.Name), strings.Join(settings, ", "))
+}
+
+func (w *writer) constraints(constraints []string) {
+	if constraints == nil {
+		w.line(2, "constraints: []")
+		return
+	}
+	w.line(2, "constraints:")
+	for _, c := range constraints {
+		w.line(3, "- %s", scalar(c))
+	}
 }
 
 // references names each after its columns, as that name starts those of its fields.

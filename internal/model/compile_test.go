@@ -84,7 +84,7 @@ func TestMistakesNameTheirPlaceAndTheirCure(t *testing.T) {
 		{table + "      A: {ref: T, primary: T.NAME}", "my.yaml:5: T.NAME does not refer to T"},
 		{table + "    key: [NAME,\n      NAEM]", "my.yaml:6: T has no column NAEM; did you mean NAME?"},
 		{table + "    extends: T", "my.yaml:5: T cannot extend T"},
-		{table + "    id: NAME", "my.yaml:2: `schema`, `id` and `supplied_id` belong in a file that says `adopted: true`"},
+		{table + "    id: NAME", "my.yaml:2: `schema`, `id`, `supplied_id` and `constraints` belong in a file that says `adopted: true`"},
 		{table + "    seed: [{NAME: a}]", "my.yaml:5: this seed row of T lacks ROW_ID"},
 		{table + "    seed: [{ROW_ID: 0-1234567890123456}]", `my.yaml:5: for T.ROW_ID, "0-1234567890123456"`},
 		{"adopted: true\n" + table, "my.yaml:3: the adopted table T needs `id`"},

@@ -26,6 +26,9 @@ func (c *compiler) declareTables(f *file) {
 		name, spec := f.Tables[i].name, &f.Tables[i].spec
 		d := tableDecl{c.declareTable(name, spec, f.Adopted), name, spec}
 		d.Description = cmp.Or(spec.Description, d.Description)
+		if spec.Constraints != nil {
+			d.Constraints = append([]string{}, namesOf(spec.Constraints, word.String)...)
+		}
 		c.tables = append(c.tables, d)
 		for j := range spec.Columns {
 			c.declareColumn(d.Table, spec.Columns[j].name, &spec.Columns[j].spec)
@@ -49,8 +52,8 @@ func (c *compiler) declareTable(name word, spec *tableSpec, adopted bool) *Table
 	switch {
 	case adopted && spec.Extends.given():
 		spec.Extends.fail("an adopted table cannot extend another; give its id a `ref` instead")
-	case !adopted && (t.Schema != "" || len(spec.ID) > 0 || spec.SuppliedID):
-		name.fail("`schema`, `id` and `supplied_id` belong in a file that says `adopted: true`")
+	case !adopted && (t.Schema != "" || len(spec.ID) > 0 || spec.SuppliedID || spec.Constraints != nil):
+		name.fail("`schema`, `id`, `supplied_id` and `constraints` belong in a file that says `adopted: true`")
 	case !adopted:
 		t.Name = name.ownName()
 		t.addSystemColumns(spec.Extends.given())

@@ -49,6 +49,8 @@ type tableSpec struct {
 	Schema     word  `yaml:"schema"`
 	ID         words `yaml:"id"`
 	SuppliedID bool  `yaml:"supplied_id"`
+	// Constraints are those that the table had when the file was written.
+	Constraints words `yaml:"constraints"`
 }
 
 // columnSpec may be written as its type alone: `URL: text(100)`. A flag without a default

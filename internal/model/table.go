@@ -30,6 +30,9 @@ type Table struct {
 	Unique [][]*Column
 	// Indexes lists plain indexes beyond those on references.
 	Indexes [][]*Column
+	// Constraints spells the keys that an adopted table must have in the database. It is nil if
+	// the model does not say.
+	Constraints []string
 
 	References []*Reference
 	// Referrers are the references, in any table, that point here.

@@ -25,6 +25,50 @@ type constraint struct {
 	Label    string `json:"label"`
 }
 
+func (c constraint) String() string {
+	if c.OnDelete == "" {
+		return c.Label
+	}
+	return c.Label + ", on delete " + c.OnDelete
+}
+
+// Constraints spells the unique and foreign keys of adopted tables, by table, for a model file.
+func Constraints(ctx context.Context, tx store.Tx, tables []*model.Table) (map[string][]string, error) {
+	found, err := tx.Tables(ctx, tables)
+	if err != nil {
+		return nil, err
+	}
+	all, err := constraintsOf(ctx, tx, found)
+	return byTable(all), err
+}
+
+func byTable(all []constraint) map[string][]string {
+	spelt := map[string][]string{}
+	for _, c := range all {
+		spelt[c.Table] = append(spelt[c.Table], c.String())
+	}
+	return spelt
+}
+
+// checkStated fails if a table's constraints are no longer those that its model was written for.
+func checkStated(tables []*model.Table, all []constraint) error {
+	const remedy = "run `eim adopt` again, or bring the table and its `constraints` in the model file up to date"
+	now := byTable(all)
+	for _, t := range tables {
+		for _, c := range now[t.Name] {
+			if t.Constraints != nil && !slices.Contains(t.Constraints, c) {
+				return differs("the model does not know "+c, remedy)
+			}
+		}
+		for _, c := range t.Constraints {
+			if !slices.Contains(now[t.Name], c) {
+				return differs("the database lacks "+c, remedy)
+			}
+		}
+	}
+	return nil
+}
+
 // constraintsOf lists the keys of the adopted tables among found, and those that refer to them.
 func constraintsOf(ctx context.Context, tx store.Tx, found map[*model.Table]*store.TableInfo) (all []constraint, err error) {
 	adopted := map[string]bool{}
@@ -51,10 +95,14 @@ func constraintsOf(ctx context.Context, tx store.Tx, found map[*model.Table]*sto
 	return slices.Compact(all), err
 }
 
-// noteConstraints takes today's constraints as those that the model was written for.
+// noteConstraints takes today's constraints as those that the model was written for, unless it
+// states others.
 func (u *upgrade) noteConstraints(ctx context.Context, found map[*model.Table]*store.TableInfo) error {
 	now, err := constraintsOf(ctx, u.tx, found)
 	if err != nil {
+		return err
+	}
+	if err := checkStated(u.model.Tables, now); err != nil {
 		return err
 	}
 	text, err := json.Marshal(now)
