@@ -4,7 +4,7 @@
 // The database joins nothing. The target table is read once, in the order of its ids, and
 // its records are completed a chunk at a time: their rows in the other main tables and their
 // children, and then, once for each distinct record, the user keys of what those refer to.
-// One chunk is fetched while the one before it is laid out as rows.
+// The three stages overlap: the scan, the completion on a second connection, and the laying out as rows.
 package exporter
 
 import (
@@ -48,7 +48,7 @@ type Request struct {
 	// DryRun writes none of them.
 	DryRun bool
 
-	// Progress, if set, hears how many records are done.
+	// Progress, if set, hears how many records are done. The total is zero until it is known.
 	Progress func(done, total int)
 	// Referred, if set, hears of the records that the rows name, at least once each.
 	Referred func(t *model.Table, id value.Row)
@@ -75,19 +75,13 @@ func Read(ctx context.Context, from Source, m *model.Model, r Request, each Each
 		return Summary{}, err
 	}
 	defer p.finder.Forget()
-	records, err := p.scan(ctx)
-	if err != nil {
-		return Summary{}, err
-	}
-	defer records.Close()
-
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	chunks := make(chan *chunk, 1)
 	var fetching errgroup.Group
 	fetching.Go(func() error {
 		defer close(chunks)
-		return p.fetchAll(ctx, records, chunks)
+		return p.scanAndFetch(ctx, chunks)
 	})
 	var summary Summary
 	for c := range chunks {
@@ -99,7 +93,7 @@ func Read(ctx context.Context, from Source, m *model.Model, r Request, each Each
 		}
 		summary.Records, summary.Rows = summary.Records+len(c.target.rows), summary.Rows+rows
 		if r.Progress != nil {
-			r.Progress(summary.Records, records.count)
+			r.Progress(summary.Records, c.total)
 		}
 	}
 	summary.Dangling, summary.Files = p.dangling, p.files

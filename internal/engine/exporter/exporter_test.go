@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -121,10 +122,11 @@ func TestRandomAccounts(t *testing.T) {
 		all := body(export(t, db, eim.ExportRequest{Columns: columns}))
 		same(t, "all records", facts(all), facts(lines))
 
-		// Many records are read by ranges, and few by their keys.
-		for _, prefix := range []string{"U2", "U44"} {
-			want := slices.DeleteFunc(slices.Clone(all), func(line string) bool { return !strings.HasPrefix(line, prefix) })
-			same(t, prefix, body(export(t, db, eim.ExportRequest{Columns: columns, Where: "PARTY_UID LIKE '" + prefix + "%'"})), want)
+		// Records that lie close together are read by ranges, and others by their keys.
+		for _, pattern := range []string{"U2%", "U44%", "U%44"} {
+			matches := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "%", `\d*`) + ",")
+			want := slices.DeleteFunc(slices.Clone(all), func(line string) bool { return !matches.MatchString(line) })
+			same(t, pattern, body(export(t, db, eim.ExportRequest{Columns: columns, Where: "PARTY_UID LIKE '" + pattern + "'"})), want)
 		}
 
 		whole := export(t, db, eim.ExportRequest{})

@@ -1,30 +1,24 @@
 package exporter
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"eim/internal/engine/lookup"
-	"eim/internal/engine/scope"
-	"eim/internal/model"
 	"eim/internal/store"
 	"eim/internal/value"
 )
 
-const (
-	// Below fewRecords it is not worth a round trip to learn a table's size.
-	fewRecords = 500
-	// searchCost is what finding a record's rows in an index costs, in rows read from a range.
-	searchCost = 8
-)
+// searchCost is what finding a record's rows in an index costs, in rows read from a range.
+const searchCost = 8
 
 // chunk is all that the database says of some records.
 type chunk struct {
 	target         fetched
 	main, children []grouped
+	// total counts the records of all chunks, once that is known.
+	total int
 }
 
 // fetched is some rows of one table, and what their links found.
@@ -45,41 +39,15 @@ type grouped struct {
 	starts []int
 }
 
-// scan reads the target's rows of the chosen records.
-func (p *plan) scan(ctx context.Context) (*shelf, error) {
-	t := p.target.rows
-	q := store.Select{Table: t.Table, Columns: t.Columns}
-	if d := p.from.Dialect(); p.IDs == nil {
-		q.Where, q.OrderBy = scope.Search(d, p.Interface, p.Matches), order(t)
-	} else {
-		q.Where, q.By, q.Keys = scope.Where(d, p.Interface, p.Matches), t.Table.ID, p.IDs
-	}
-	records := newShelf(len(t.Columns))
-	if err := p.from.Select(ctx, q, records.add); err != nil {
-		return nil, errors.Join(err, records.Close())
-	}
-	return records, nil
-}
-
-// order lists the columns that put a table's rows in order: its id or, without one, all that
-// are read and that a database can compare.
-func order(t *lookup.Table) []*model.Column {
-	if len(t.Table.ID) > 0 {
-		return t.Table.ID
-	}
-	return slices.DeleteFunc(slices.Clone(t.Columns), func(c *model.Column) bool {
-		return c.Type.Kind == value.KindJSON || c.Type.Kind == value.KindOther
-	})
-}
-
-func (p *plan) fetchAll(ctx context.Context, records *shelf, out chan<- *chunk) error {
-	if err := p.chooseRanges(ctx, records.count); err != nil {
-		return err
-	}
+func (p *plan) fetchAll(ctx context.Context, from lookup.Reader, records *shelf, out chan<- *chunk) error {
 	return records.each(func(rows []value.Row) error {
-		c, err := p.fetch(ctx, lookup.Session{Reader: p.from, Parts: float64(records.count) / float64(len(rows))}, rows)
+		count, all := records.size()
+		c, err := p.fetch(ctx, lookup.Session{Reader: from, Parts: float64(count) / float64(len(rows))}, rows)
 		if err != nil {
 			return err
+		}
+		if all {
+			c.total = count
 		}
 		select {
 		case out <- c:
@@ -90,27 +58,9 @@ func (p *plan) fetchAll(ctx context.Context, records *shelf, out chan<- *chunk) 
 	})
 }
 
-// chooseRanges marks the parts that the records need much of. Only in eim's own tables is
-// the owner sure to have an index, in the order in which the records come.
-func (p *plan) chooseRanges(ctx context.Context, records int) error {
-	if records < fewRecords || p.IDs != nil || p.target.rows.Table.Adopted {
-		return nil
-	}
-	for _, part := range slices.Concat(p.main, p.children) {
-		if t := part.rows.Table; !t.Adopted && slices.Equal(part.owner, []mainSlot{{0, 0}}) {
-			size, err := p.from.Estimate(ctx, t)
-			if err != nil {
-				return err
-			}
-			part.ranged = size > 0 && size <= int64(records)*searchCost
-		}
-	}
-	return nil
-}
-
 func (p *plan) fetch(ctx context.Context, s lookup.Session, records []value.Row) (c *chunk, err error) {
 	c = &chunk{}
-	if err := p.saveFiles(ctx, &p.target, records); err != nil {
+	if err := p.saveFiles(ctx, s.Reader, &p.target, records); err != nil {
 		return nil, err
 	}
 	if c.target, err = p.complete(ctx, s, &p.target, records); err != nil {
@@ -133,8 +83,10 @@ func (p *plan) fetch(ctx context.Context, s lookup.Session, records []value.Row)
 func (p *plan) fetchPart(ctx context.Context, s lookup.Session, part *part, c *chunk) (g grouped, err error) {
 	var groups [][]value.Row
 	if part.ranged {
-		groups, err = p.readRange(ctx, part, c.target.rows)
-	} else {
+		groups, err = p.readRange(ctx, s.Reader, part, c.target.rows)
+		part.ranged = groups != nil
+	}
+	if err == nil && groups == nil {
 		groups, err = part.index.Find(ctx, s, c.keys(part))
 	}
 	if err != nil {
@@ -149,7 +101,7 @@ func (p *plan) fetchPart(ctx context.Context, s lookup.Session, part *part, c *c
 			part.sort(rows[g.starts[i]:], c, i)
 		}
 	}
-	if err := p.saveFiles(ctx, &part.table, rows); err != nil {
+	if err := p.saveFiles(ctx, s.Reader, &part.table, rows); err != nil {
 		return g, err
 	}
 	g.fetched, err = p.complete(ctx, s, &part.table, rows)
@@ -181,22 +133,20 @@ func (c *chunk) value(record int, at mainSlot) value.Value {
 	return value.Null
 }
 
-// readRange reads a part's rows for all ids from the first record's to the last's.
-func (p *plan) readRange(ctx context.Context, part *part, records []value.Row) ([][]value.Row, error) {
+// readRange reads a part's rows for all ids from the first record's to the last's. It gives up,
+// and returns nil, if they are so many that a search for each record costs less.
+func (p *plan) readRange(ctx context.Context, from lookup.Reader, part *part, records []value.Row) ([][]value.Row, error) {
 	d, owner := p.from.Dialect(), part.index.By[0]
-	q := store.Select{Table: part.rows.Table, Columns: part.rows.Columns, Where: fmt.Sprintf("%s BETWEEN %s AND %s",
-		d.Column(owner), d.Literal(records[0][0], owner.Type), d.Literal(records[len(records)-1][0], owner.Type))}
+	q := store.Select{Table: part.rows.Table, Columns: part.rows.Columns, OrderBy: part.index.By, Limit: searchCost * len(records)}
+	q.Where = fmt.Sprintf("%s BETWEEN %s AND %s", d.Column(owner), d.Literal(records[0][0], owner.Type), d.Literal(records[len(records)-1][0], owner.Type))
 	groups, firsts := make([][]value.Row, len(records)), make([]value.Row, len(records))
-	slab, slot, at := value.NewSlab(len(records), len(q.Columns)), part.rows.Slot(owner), 0
-	return groups, p.from.Select(ctx, q, func(row value.Row) error {
-		// Rows mostly come in the records' order.
-		found := true
-		if id := row[slot]; at+1 < len(records) && records[at+1][0] == id {
+	slab, slot := value.NewSlab(len(records), len(q.Columns)), part.rows.Slot(owner)
+	at, count := 0, 0
+	err := from.Select(ctx, q, func(row value.Row) error {
+		for count++; at < len(records)-1 && records[at][0] < row[slot]; {
 			at++
-		} else {
-			at, found = slices.BinarySearchFunc(records, id, func(record value.Row, id value.Value) int { return cmp.Compare(record[0], id) })
 		}
-		if found {
+		if records[at][0] == row[slot] {
 			if groups[at] == nil {
 				groups[at] = firsts[at : at : at+1]
 			}
@@ -204,4 +154,8 @@ func (p *plan) readRange(ctx context.Context, part *part, records []value.Row) (
 		}
 		return nil
 	})
+	if count == q.Limit {
+		return nil, err
+	}
+	return groups, err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"eim/internal/attachment"
+	"eim/internal/engine/lookup"
 	"eim/internal/model"
 	"eim/internal/store"
 	"eim/internal/value"
@@ -53,7 +54,7 @@ func planFiles(m *model.Mapping, t table) *fileSlots {
 }
 
 // saveFiles writes the files of some rows, reading a few at a time.
-func (p *plan) saveFiles(ctx context.Context, t *table, rows []value.Row) error {
+func (p *plan) saveFiles(ctx context.Context, from lookup.Reader, t *table, rows []value.Row) error {
 	at := t.files
 	if at == nil || p.DryRun {
 		return nil
@@ -69,7 +70,7 @@ func (p *plan) saveFiles(ctx context.Context, t *table, rows []value.Row) error 
 		for _, row := range group {
 			q.Keys = append(q.Keys, t.rows.ID(row))
 		}
-		if err := p.from.Select(ctx, q, func(row value.Row) error { return p.saveFile(base, at, row) }); err != nil {
+		if err := from.Select(ctx, q, func(row value.Row) error { return p.saveFile(base, at, row) }); err != nil {
 			return err
 		}
 	}

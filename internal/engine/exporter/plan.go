@@ -62,7 +62,7 @@ type part struct {
 	first []equality
 	// needsFirst is set when no other child can stand in for it: the table has a primary.
 	needsFirst bool
-	// ranged is set when a chunk's rows are read as one range of the index.
+	// ranged is set while a chunk's rows are read as one range of the index.
 	ranged bool
 }
 
@@ -99,6 +99,11 @@ func newPlan(ctx context.Context, from Source, m *model.Model, r Request) (*plan
 		if p.asksFor(mapping) {
 			p.addChild(mapping)
 		}
+	}
+	// Only in eim's own tables is the owner sure to have an index, in the order in which the records come.
+	for _, part := range slices.Concat(p.main, p.children) {
+		part.ranged = r.IDs == nil && !p.target.rows.Table.Adopted && !part.rows.Table.Adopted &&
+			slices.Equal(part.owner, []mainSlot{{0, 0}}) && part.index.By[0].Required
 	}
 	for _, c := range p.translated {
 		choices, err := lookup.Picklist(ctx, from, m, c.column.Picklist, r.Language)

@@ -1,6 +1,7 @@
 package exporter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +63,7 @@ func Run(ctx context.Context, s *task.Step) error {
 	if err != nil {
 		return err
 	}
-	defer rows.Close()
+	defer rows.close()
 	return s.In(ctx, func(tx store.Tx) error {
 		defer s.Time("staging")()
 		if err := PrepareBatch(ctx, s, tx); err != nil {
@@ -92,10 +93,10 @@ func shelve(ctx context.Context, s *task.Step, r Request) (*shelf, error) {
 		for _, warning := range summary.Warnings() {
 			s.Warn("%s", warning)
 		}
-		return err
+		return cmp.Or(err, rows.end())
 	})
 	if err != nil {
-		return nil, errors.Join(err, rows.Close())
+		return nil, errors.Join(err, rows.close())
 	}
 	return rows, nil
 }

@@ -1,6 +1,9 @@
 package exporter
 
 import (
+	"sync"
+	"unsafe"
+
 	"eim/internal/spool"
 	"eim/internal/value"
 )
@@ -13,65 +16,114 @@ const (
 	shelfMemory = 48 << 20
 )
 
-// shelf keeps rows of one width, and gives them back in order, a chunk at a time. A read
-// holds its transaction until it ends, so its rows wait here for work that needs the database.
+// shelf keeps rows of one width, and gives them back in order, a chunk at a time. One goroutine
+// may take them while another adds, and never holds that one up, so a slow output does not
+// prolong a statement.
 type shelf struct {
-	*spool.Spool
-	count, width int
-	chunks       []shelved
-	open         []byte
-	openRows     int
+	width    int
+	open     []byte
+	openRows int
+
+	mu      sync.Mutex
+	changed sync.Cond
+	waiting []shelved
+	// held counts the bytes of the waiting chunks that are not in overflow.
+	held     int
+	overflow *spool.Spool
+	count    int
+	ended    bool
 }
 
+// shelved is a chunk, which without data is in the overflow.
 type shelved struct {
+	data string
 	ref  spool.Ref
 	rows int
 }
 
-func newShelf(width int) *shelf { return &shelf{Spool: spool.New(shelfMemory), width: width} }
+func newShelf(width int) *shelf {
+	s := &shelf{width: width, overflow: spool.New(0)}
+	s.changed.L = &s.mu
+	return s
+}
+
+func (s *shelf) close() error { return s.overflow.Close() }
 
 func (s *shelf) add(row value.Row) error {
 	s.open = value.AppendRow(s.open, row)
-	s.count++
 	if s.openRows++; s.openRows < chunkRows && len(s.open) < chunkBytes {
 		return nil
 	}
-	return s.seal()
+	return s.seal(false)
 }
 
-func (s *shelf) seal() error {
-	if s.openRows == 0 {
+// end follows the last add.
+func (s *shelf) end() error { return s.seal(true) }
+
+func (s *shelf) seal(last bool) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.changed.Broadcast()
+	if s.ended = last; s.openRows == 0 {
 		return nil
 	}
-	ref, err := s.Append(value.Row{value.Value(s.open)})
-	s.chunks = append(s.chunks, shelved{ref, s.openRows})
-	s.open, s.openRows = s.open[:0], 0
+	c, size := shelved{data: unsafe.String(unsafe.SliceData(s.open), len(s.open)), rows: s.openRows}, len(s.open)
+	if s.held+size <= shelfMemory {
+		// The chunk keeps the bytes.
+		if s.held, s.open = s.held+size, nil; !last {
+			s.open = make([]byte, 0, size+size/16)
+		}
+	} else {
+		c.ref, err = s.overflow.Append(value.Row{value.Value(c.data)})
+		c.data, s.open = "", s.open[:0]
+	}
+	if s.openRows = 0; err == nil {
+		s.waiting, s.count = append(s.waiting, c), s.count+c.rows
+	}
 	return err
 }
 
-// each hands over the chunks. The caller may keep their rows.
+// size counts the rows that have been shelved, and reports whether they are all.
+func (s *shelf) size() (count int, ended bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.count, s.ended
+}
+
+// each hands over the chunks as they come, until the end. The caller may keep their rows.
 func (s *shelf) each(use func([]value.Row) error) error {
-	if err := s.seal(); err != nil {
-		return err
-	}
-	for _, c := range s.chunks {
-		rows, err := s.read(c)
-		if err != nil {
+	for {
+		c, err := s.take()
+		if err != nil || c.rows == 0 {
 			return err
+		}
+		rows := value.Rows(c.rows, s.width)
+		for _, row := range rows {
+			if c.data, err = value.DecodeRow(c.data, row); err != nil {
+				return err
+			}
 		}
 		if err := use(rows); err != nil {
 			return err
 		}
 	}
-	return nil
 }
 
-func (s *shelf) read(c shelved) ([]value.Row, error) {
-	packed := make(value.Row, 1)
-	err := s.Read(c.ref, packed)
-	rows, data := value.Rows(c.rows, s.width), string(packed[0])
-	for i := 0; err == nil && i < len(rows); i++ {
-		data, err = value.DecodeRow(data, rows[i])
+// take waits for the next chunk. After the last it returns one without rows.
+func (s *shelf) take() (c shelved, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for len(s.waiting) == 0 {
+		if s.ended {
+			return c, nil
+		}
+		s.changed.Wait()
 	}
-	return rows, err
+	c, s.waiting[0] = s.waiting[0], shelved{}
+	if s.waiting, s.held = s.waiting[1:], s.held-len(c.data); c.data == "" {
+		packed := make(value.Row, 1)
+		err = s.overflow.Read(c.ref, packed)
+		c.data = string(packed[0])
+	}
+	return c, err
 }

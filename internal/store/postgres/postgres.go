@@ -112,15 +112,20 @@ func (db *database) Begin(ctx context.Context, mode store.Mode) (store.Tx, error
 	return t, nil
 }
 
-// begin opens a transaction, passing over connections that died while idle. In the same round
-// trip it runs first, and returns the last row of that.
+const beginSnapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
+
+// begin opens a transaction. In the same round trip it runs first, and returns the last row of that.
 func (db *database) begin(ctx context.Context, mode store.Mode, first string) (*tx, value.Row, error) {
-	script := "BEGIN ISOLATION LEVEL READ COMMITTED;" + settings
 	if mode == store.Snapshot {
-		// The first query fixes the snapshot.
-		script = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;" + settings + "SELECT;"
+		// The first query, which is among the settings, fixes the snapshot.
+		return db.start(ctx, mode, beginSnapshot, first)
 	}
-	script += db.searchPath(true)
+	return db.start(ctx, mode, "BEGIN ISOLATION LEVEL READ COMMITTED;", first)
+}
+
+// start passes over connections that died while idle.
+func (db *database) start(ctx context.Context, mode store.Mode, opening, first string) (*tx, value.Row, error) {
+	script := opening + settings + db.searchPath(true) + first
 	for {
 		conn := db.takeIdle()
 		fresh := conn == nil
@@ -130,8 +135,8 @@ func (db *database) begin(ctx context.Context, mode store.Mode, first string) (*
 				return nil, nil, reconnectError(ctx, db.config, err)
 			}
 		}
-		t := &tx{session: &session{db: db, conn: conn}}
-		row, err := t.script(ctx, script+first)
+		t := &tx{session: &session{db: db, conn: conn, mode: mode}}
+		row, err := t.script(ctx, script)
 		if err == nil {
 			return t, row, nil
 		}

@@ -16,7 +16,8 @@ var errEnded = errors.New("the transaction has ended")
 
 // session is what a transaction shares with those nested in it.
 type session struct {
-	db *database
+	db   *database
+	mode store.Mode
 	// conn is nil once the outermost transaction has ended.
 	conn *pgconn.PgConn
 	// buffer holds the data of one write after another.

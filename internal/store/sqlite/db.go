@@ -106,6 +106,14 @@ func (d *db) Writers() int           { return 1 }
 func (d *db) Dialect() store.Dialect { return dialect{} }
 
 func (d *db) Begin(ctx context.Context, mode store.Mode) (store.Tx, error) {
+	t, err := d.begin(ctx, mode)
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (d *db) begin(ctx context.Context, mode store.Mode) (*tx, error) {
 	// A snapshot dates from its first read.
 	begin := []string{"BEGIN", "SELECT 1 FROM sqlite_schema LIMIT 1"}
 	if mode == store.Write {

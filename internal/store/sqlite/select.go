@@ -57,6 +57,7 @@ func (t *tx) read(q store.Select, each store.Each) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
+	s.borrowed = q.Borrowed
 	return s.run(codecs, each)
 }
 

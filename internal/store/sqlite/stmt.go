@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"modernc.org/libc"
 	lib "modernc.org/sqlite/lib"
@@ -23,6 +24,8 @@ const (
 type stmt struct {
 	conn   *conn
 	handle uintptr
+	// borrowed lets the rows of the next run share one buffer.
+	borrowed bool
 }
 
 // bind gives the parameter at, counted from 1, a value of a column.
@@ -137,7 +140,7 @@ func (s *stmt) failure(code int32) error {
 func (s *stmt) reset() {
 	lib.Xsqlite3_reset(s.conn.tls, s.handle)
 	lib.Xsqlite3_clear_bindings(s.conn.tls, s.handle)
-	s.conn.used = 0
+	s.conn.used, s.borrowed = 0, false
 }
 
 // rowReader spells a row's values into one buffer, so that a row costs one allocation.
@@ -175,7 +178,10 @@ func (r *rowReader) read() value.Row {
 		}
 		r.ends[i] = len(text)
 	}
-	all, start := value.Value(text), 0
+	all, start := value.Value(unsafe.String(unsafe.SliceData(text), len(text))), 0
+	if !r.borrowed {
+		all = value.Value(text)
+	}
 	for i, end := range r.ends {
 		r.row[i], start = all[start:end], end
 	}

@@ -35,6 +35,7 @@ func Run(t *testing.T, fresh func(t *testing.T) (open func() store.DB)) {
 		{"a refusal undoes only its savepoint", refusals},
 		{"deferred constraints", deferredConstraints},
 		{"isolation", isolation},
+		{"a shared snapshot", sharedSnapshot},
 		{"cancellation", cancellation},
 		{"locks", locks},
 	} {
