@@ -34,7 +34,7 @@ func (k key) row() (row value.Row) {
 
 // rowID is the id as files show it. One of several parts stays escaped, so that it stays distinct.
 func (k key) rowID() value.Value {
-	if strings.Contains(string(k), ",") {
+	if strings.Contains(string(k), ",") || !strings.Contains(string(k), "%") {
 		return value.Value(k)
 	}
 	return unescape(string(k))

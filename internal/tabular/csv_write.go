@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"bufio"
+	"bytes"
 	"io"
 	"strings"
 
@@ -12,8 +13,9 @@ type delimitedWriter struct {
 	out       *bufio.Writer
 	separator byte
 	raw       bool
-	// special marks the bytes that call for quotes.
-	special [256]bool
+	// special lists the bytes that call for quotes, and isSpecial marks them.
+	special   []byte
+	isSpecial [256]bool
 }
 
 func newDelimitedWriter(name string, out io.Writer, columns []Column, o WriteOptions) (_ Writer, err error) {
@@ -23,15 +25,15 @@ func newDelimitedWriter(name string, out io.Writer, columns []Column, o WriteOpt
 			return nil, err
 		}
 	}
-	for _, c := range []byte{w.separator, '"', '\r', '\n'} {
-		w.special[c] = true
-	}
 	if o.BOM {
 		_, _ = w.out.WriteString("\ufeff") // A bufio.Writer keeps its error for the next write.
 	}
-	// A spreadsheet may split at these instead, and find a formula after one.
-	if !o.Raw {
-		w.special[','], w.special[';'], w.special['\t'] = true, true, true
+	if w.special = []byte{w.separator, '"', '\r', '\n'}; !o.Raw {
+		// A spreadsheet may split at these instead, and find a formula after one.
+		w.special = append(w.special, ",;\t"...)
+	}
+	for _, c := range w.special {
+		w.isSpecial[c] = true
 	}
 	if err = w.Write(headerRow(columns)); w.separator != ',' && !o.Raw {
 		return clearFractions(w, columns), err
@@ -40,18 +42,36 @@ func newDelimitedWriter(name string, out io.Writer, columns []Column, o WriteOpt
 }
 
 func (w *delimitedWriter) Write(row value.Row) error {
-	line := w.out.AvailableBuffer()
-	for i, cell := range row {
-		if i > 0 {
-			line = append(line, w.separator)
+	line, plain := w.appendPlain(w.out.AvailableBuffer(), row)
+	if !plain {
+		line = line[:0]
+		for _, cell := range row {
+			line = append(w.appendCell(line, cell.String()), w.separator)
 		}
-		line = w.appendCell(line, cell.String())
 	}
-	if len(line) == 0 {
+	if line = line[:max(len(line)-1, 0)]; len(line) == 0 {
 		line = append(line, `""`...) // Most readers skip an empty line.
 	}
 	_, err := w.out.Write(append(line, '\n'))
 	return err
+}
+
+// appendPlain appends the cells as they are, each with a separator, and reports whether that
+// will do. It is quicker to search a whole line than each of its cells.
+func (w *delimitedWriter) appendPlain(line []byte, row value.Row) (_ []byte, plain bool) {
+	for _, v := range row {
+		cell := v.String()
+		if hasOuterSpace(cell) || !w.raw && needsGuard(cell) {
+			return line, false
+		}
+		line = append(append(line, cell...), w.separator)
+	}
+	for _, c := range w.special {
+		if c != w.separator && bytes.IndexByte(line, c) >= 0 {
+			return line, false
+		}
+	}
+	return line, bytes.Count(line, []byte{w.separator}) == len(row)
 }
 
 func (w *delimitedWriter) appendCell(line []byte, cell string) []byte {
@@ -68,10 +88,14 @@ func (w *delimitedWriter) appendCell(line []byte, cell string) []byte {
 
 func (w *delimitedWriter) needsQuotes(cell string) bool {
 	for i := range len(cell) {
-		if w.special[cell[i]] {
+		if w.isSpecial[cell[i]] {
 			return true
 		}
 	}
+	return hasOuterSpace(cell)
+}
+
+func hasOuterSpace(cell string) bool {
 	return cell != "" && (cell[0] == ' ' || cell[len(cell)-1] == ' ')
 }
 

@@ -17,7 +17,11 @@ type File struct {
 	// borrowed says that file is a standard stream, which stays open.
 	borrowed bool
 	done     bool
+	// unsent counts the bytes since the last startWriteback.
+	unsent int
 }
+
+const writebackBytes = 4 << 20
 
 // Create starts a file that Commit will put at path, in place of any that is there. It refuses
 // to replace one of inputs, by whatever name. Devices and pipes are written directly.
@@ -89,6 +93,10 @@ func IsUnfinished(name string) bool {
 
 func (f *File) Write(data []byte) (int, error) {
 	n, err := f.file.Write(data)
+	if f.unsent += n; f.unsent >= writebackBytes && f.target != "" {
+		startWriteback(f.file)
+		f.unsent = 0
+	}
 	return n, f.failed(err)
 }
 

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package tabular
+
+import "os"
+
+func startWriteback(*os.File) {}
