@@ -37,6 +37,8 @@ type DB struct {
 // Open connects to a database that [Init] has set up. The location is a postgres:// URL or
 // the path of a SQLite file.
 func Open(ctx context.Context, location string, o Options) (*DB, error) {
+	// Most databases hold the built-in model, which takes about as long to compile as they do to open.
+	go model.CRM()
 	s, err := connect.Open(ctx, location, connect.Options{Schema: o.Schema})
 	if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"bytes"
 	"embed"
 	"io/fs"
 	"slices"
@@ -49,6 +50,14 @@ var CRM = sync.OnceValue(func() *Model {
 	}
 	return m
 })
+
+// Shared is Compile, but returns CRM for just the built-in files.
+func Shared(sources []Source) (*Model, error) {
+	if slices.EqualFunc(sources, BuiltIn(), func(a, b Source) bool { return a.Name == b.Name && bytes.Equal(a.Text, b.Text) }) {
+		return CRM(), nil
+	}
+	return Compile(sources...)
+}
 
 // hasBuiltIn goes by names, so that it knows the files that another version of eim stored.
 func hasBuiltIn(sources []Source) bool {

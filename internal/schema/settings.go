@@ -128,15 +128,17 @@ func (s state) write(ctx context.Context, tx store.Tx) error {
 	return nil
 }
 
-func (s state) compile() (*model.Model, error) {
+func (s state) compile() (*model.Model, error) { return model.Compile(s.sources()...) }
+
+func (s state) sources() []model.Source {
 	sources := make([]model.Source, len(s.files))
 	for i, f := range s.files {
 		sources[i] = model.Source{Name: f.Name, Text: f.Text}
 	}
-	return model.Compile(sources...)
+	return sources
 }
 
-// Load returns the model that Init stored. It also builds any indexes that a killed load had postponed.
+// Load returns the model that Init stored, which others may share. It also builds any indexes that a killed load had postponed.
 func Load(ctx context.Context, db store.DB) (*model.Model, error) {
 	var s state
 	err := store.In(ctx, db, store.Snapshot, func(tx store.Tx) (err error) {
@@ -146,7 +148,7 @@ func Load(ctx context.Context, db store.DB) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m, err := s.compile()
+	m, err := model.Shared(s.sources())
 	if err != nil {
 		return nil, err
 	}
