@@ -134,6 +134,9 @@ func (l *lab) compare(ctx context.Context, scenario Scenario) (result Result, er
 
 // trial times a step on a copy of origin, and then inspects the copy.
 func (l *lab) trial(ctx context.Context, origin *Site, step Step, inspect func(*Site) error) (cost Cost, err error) {
+	if origin.inPlace {
+		return origin.measure(ctx, step)
+	}
 	s, err := l.newSite(ctx, origin.Product, origin)
 	if err != nil {
 		return cost, err

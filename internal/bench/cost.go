@@ -23,9 +23,20 @@ func (s *Site) measure(ctx context.Context, step Step) (Cost, error) {
 	if err := step(ctx, s); err != nil {
 		return Cost{}, err
 	}
-	s.spent.Wall = time.Since(start)
-	s.spent.ServerCPU = s.serverCPU() - before
+	s.spent.Wall += time.Since(start)
+	s.spent.ServerCPU += s.serverCPU() - before
 	return s.spent, nil
+}
+
+// untimed leaves a step out of the cost of the side that it is part of.
+func untimed(step Step) Step {
+	return func(ctx context.Context, s *Site) error {
+		start, spent := time.Now(), s.spent
+		own, err := s.measure(ctx, step)
+		spent.Wall, spent.ServerCPU = spent.Wall-time.Since(start), spent.ServerCPU-own.ServerCPU
+		s.spent = spent
+		return err
+	}
 }
 
 func (s *Site) serverCPU() time.Duration {

@@ -30,6 +30,8 @@ type Site struct {
 	mu sync.Mutex
 	// spent adds up the programs that have run here.
 	spent Cost
+	// inPlace has the sides run on this very database, and check their own results.
+	inPlace bool
 	// rowsFail lets eim finish with rows that need attention.
 	rowsFail bool
 	// outputs lists the CSV files on which the sides must agree.
