@@ -60,6 +60,9 @@ func (s *session) beginBulk(ctx context.Context, categories []string) (*Run, []*
 	err = s.write(ctx, func(tx store.Tx) error {
 		for _, v := range views {
 			r.Categories = append(r.Categories, Covered{Name: v.name, Columns: v.header()})
+			if err := v.checkModel(ctx, tx); err != nil {
+				return fmt.Errorf("category %s: %w", v.name, err)
+			}
 			h := s.holdings[fold(v.name)]
 			h.Category, h.Unfinished = v.name, true
 			if err := errors.Join(s.hold(ctx, tx, h), s.reader(v.name).Hold(ctx, tx)); err != nil {
@@ -89,7 +92,7 @@ func (s *session) failBulk(ctx context.Context, r *Run, cause error) error {
 
 // loaded is a category that a bulk load has yet to add its records to.
 func loaded(v *view, at txnlog.Position) sent {
-	return sent{holding{Category: v.name, Shape: v.shape}, at, keySet{}}
+	return sent{holding{Category: v.name, Shape: v.shape, Types: v.types()}, at, keySet{}}
 }
 
 func (c *sent) add(k key) {

@@ -132,8 +132,12 @@ func (e *stored) cursor(ctx context.Context, log *txnlog.Snapshot, v *view) (txn
 	if err != nil {
 		return 0, err
 	}
-	if e.holdings[fold(v.name)].Shape != v.shape {
+	held := e.holdings[fold(v.name)]
+	if held.Shape != v.shape {
 		return 0, fmt.Errorf("%w: its table, fields, filter or format have changed", txnlog.ErrNeedsBulk)
+	}
+	if err := held.Types.checkSame(v.types()); err != nil {
+		return 0, err
 	}
 	return cursor, log.Check(ctx, cursor, v.tables())
 }

@@ -66,7 +66,11 @@ func (e *stored) status(ctx context.Context, log *txnlog.Snapshot) (s Status, er
 	for _, c := range e.Categories {
 		h := e.holdings[fold(c.Name)]
 		status := CategoryStatus{Category: c, Records: h.Records, Unfinished: h.Unfinished}
-		if v, unfit := compile(log.Model, e.Engine, c); unfit != nil {
+		v, unfit := compile(log.Model, e.Engine, c)
+		if unfit == nil {
+			unfit = v.checkModel(ctx, log.Tx)
+		}
+		if unfit != nil {
 			s.Error = unfit.Error()
 		} else if err := e.measure(ctx, log, v, &status); err != nil {
 			return s, err

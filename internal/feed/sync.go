@@ -98,6 +98,9 @@ type increment struct {
 }
 
 func (inc *increment) send(ctx context.Context, log *txnlog.Snapshot, v *view) error {
+	if err := v.checkModel(ctx, log.Tx); err != nil {
+		return err
+	}
 	cursor, err := inc.cursor(ctx, log, v)
 	if err != nil {
 		return err

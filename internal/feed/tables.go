@@ -82,9 +82,10 @@ func selectData[T any](ctx context.Context, tx store.Tx, t *model.Table, where s
 // holding is what a destination holds of a category.
 type holding struct {
 	Category string `json:"category"`
-	// Shape is that of the view at the last bulk load.
-	Shape   string `json:"shape"`
-	Records int    `json:"records"`
+	// Shape and Types are those of the view at the last bulk load.
+	Shape   string      `json:"shape"`
+	Types   columnTypes `json:"types"`
+	Records int         `json:"records"`
 	// Unfinished is set from the start of a bulk load until one succeeds.
 	Unfinished bool `json:"unfinished"`
 }

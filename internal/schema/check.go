@@ -43,15 +43,14 @@ func drift(t *model.Table, info *store.TableInfo) (difference, remedy string) {
 	}
 	const revert = "change it back"
 	for _, c := range t.Columns {
-		switch found := columnInfo(info, c); {
+		found := columnInfo(info, c)
+		switch difference := typeDrift(c, found); {
 		case found == nil:
-			return fmt.Sprintf("the column %s is missing", c), restore
-		case t.Adopted && c.Native != "" && !strings.EqualFold(c.Native, found.Native):
-			return fmt.Sprintf("the type of %s is now %q, not %q", c, found.Native, c.Native), revert
+			return difference, restore
+		case difference != "":
+			return difference, revert
 		case t.Adopted && c.Native != "" && contradiction(c, found) != "":
 			return fmt.Sprintf("the column %s %s", c, contradiction(c, found)), revert
-		case !t.Adopted && storedKind(c.Type) != storedKind(found.Type):
-			return fmt.Sprintf("the type of %s is now %q, not %s", c, found.Native, c.Type), revert
 		}
 	}
 	// People may add what they like to an interface table.
