@@ -184,6 +184,7 @@ func nothingToAdopt(tables []*table) error {
 
 func summarise(tables []*table, source model.Source, m *model.Model) *Result {
 	result := &Result{Source: source, Model: m, Skipped: []Skipped{}}
+	undeclared := m.Undeclared()
 	for _, t := range tables {
 		if !t.usable() {
 			result.Skipped = append(result.Skipped, Skipped{t.String(), t.Obstacle})
@@ -192,6 +193,12 @@ func summarise(tables []*table, source model.Source, m *model.Model) *Result {
 		adopted := Table{
 			Name: t.String(), Key: model.Names(m.Table(t.String()).Key), Surrogate: t.surrogate(),
 			Suggestions: t.suggestions, Warnings: t.allWarnings(),
+		}
+		for _, c := range m.Table(adopted.Name).Columns {
+			if target := undeclared[c]; target != nil {
+				adopted.Warnings = append(adopted.Warnings, fmt.Sprintf(
+					"%s seems to refer to %s, but has no foreign key; if so, give it `ref: %[2]s`, or deletes and merges will pass it over", c.Name, target.Name))
+			}
 		}
 		for _, i := range m.Interfaces {
 			if i.Pair && i.Target.Table.Name == adopted.Name {

@@ -52,6 +52,9 @@ func newTable(d *store.Definition) *table {
 	for _, grant := range d.Grants {
 		t.warn("this role cannot write it until the owner runs: %s", grant)
 	}
+	if d.Unwritable != "" {
+		t.warn("it can be read, but some writes fail: %s", d.Unwritable)
+	}
 	return t
 }
 

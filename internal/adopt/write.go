@@ -127,7 +127,7 @@ func (w *writer) keys(t *table) {
 	case t.key != nil:
 		w.line(2, "key: %s  # %s", sequence(names(t.key)), oneLine(t.keyReason))
 	case t.surrogate():
-		w.comment(2, "No business key: rows are matched by the primary key, and a row without one is new.")
+		w.comment(2, "No business key: rows are matched by the primary key, or without it by equal values.")
 		w.suggestions(t)
 	case t.isLink():
 		w.comment(2, "A link table: rows are matched by the records that they join.")
@@ -206,8 +206,12 @@ func (w *writer) references(references []reference) {
 			name = fmt.Sprintf("%s_%d", r.name(), n)
 		}
 		taken[name] = true
+		rule := r.OnDelete.String()
+		if r.Sets != nil {
+			rule += ", sets: " + sequence(r.Sets)
+		}
 		w.line(3, "%s: {columns: %s, table: %s, to: %s, on_delete: %s}",
-			scalar(name), sequence(r.Columns), scalar(r.Target.String()), sequence(r.To), r.OnDelete)
+			scalar(name), sequence(r.Columns), scalar(r.Target.String()), sequence(r.To), rule)
 	}
 }
 

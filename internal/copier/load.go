@@ -86,6 +86,9 @@ func (p *Plan) check(m *model.Mapping) error {
 				theirs, suggest.Hint(theirs.Name, model.Names(m.Table.Columns)))
 		}
 	}
+	if err := p.checkIDs(m.Table); err != nil {
+		return err
+	}
 	for _, link := range p.links(m) {
 		if err := p.mirror.needLink(link); err != nil {
 			return err

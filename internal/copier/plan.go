@@ -39,6 +39,8 @@ type Plan struct {
 	passes []pass
 	// paired lists the references whose records a pass of pairs has brought.
 	paired []*model.Reference
+	// undeclared holds the target's columns that only look like references.
+	undeclared map[*model.Column]*model.Table
 
 	ignoredTables  map[*model.Table]bool
 	ignoredColumns map[*model.Column]bool
@@ -48,7 +50,7 @@ type Plan struct {
 // NewPlan reads the source, a snapshot of a database with its own model, as far as it must to
 // learn which parents the chosen records need.
 func NewPlan(ctx context.Context, from store.Tx, source, target *model.Model, c Choice) (*Plan, error) {
-	p := &Plan{Choice: c, target: target, mirror: newMirror(from, source, target)}
+	p := &Plan{Choice: c, target: target, mirror: newMirror(from, source, target), undeclared: target.Undeclared()}
 	if err := p.ignore(); err != nil {
 		return nil, err
 	}

@@ -78,8 +78,7 @@ func (p *Plan) Run(ctx context.Context, t *task.Task) error {
 			return err
 		}
 	}
-	slices.Sort(p.warnings)
-	for _, warning := range slices.Compact(p.warnings) {
+	for _, warning := range p.warnings {
 		t.Warn("in the source, %s", warning)
 	}
 	return nil

@@ -88,6 +88,7 @@ type referenceSpec struct {
 	Table     word  `yaml:"table"`
 	To        words `yaml:"to"`
 	OnDelete  word  `yaml:"on_delete"`
+	Sets      words `yaml:"sets"`
 	Hierarchy bool  `yaml:"hierarchy"`
 }
 

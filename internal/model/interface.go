@@ -148,6 +148,11 @@ func (i *Interface) Mappings() []*Mapping { return slices.Concat(i.Main, i.Child
 // returns nil when there is none.
 func (i *Interface) Field(name string) *Field {
 	if f := byName(i.Fields, name, func(f *Field) string { return f.Name }); f != nil {
+		// Of two columns that differ only in case or underscores, the second has another field's name.
+		twin := slices.IndexFunc(i.Fields, func(o *Field) bool { return o.Role == RoleValue && o.Mapping == f.Mapping && o.Base.Name == name })
+		if twin >= 0 && f.Name != name && f.Mapping.Table.Adopted {
+			return i.Fields[twin]
+		}
 		return f
 	}
 	for _, f := range i.Fields {

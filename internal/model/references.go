@@ -51,7 +51,13 @@ func (c *compiler) addReference(t *Table, name word, spec referenceSpec) *Refere
 	if r.Hierarchy && target != t {
 		name.fail("%s is a hierarchy, so it must refer to %s itself", name, t.Name)
 	}
-	r.OnDelete = deleteRule(r, spec.OnDelete)
+	r.OnDelete, r.Sets = deleteRule(r, spec.OnDelete), r.Columns
+	if len(spec.Sets) > 0 {
+		r.Sets = t.columns(spec.Sets)
+	}
+	if slices.ContainsFunc(r.Sets, func(c *Column) bool { return !slices.Contains(r.Columns, c) }) {
+		name.fail("`sets` must name some of the `columns` of %s", name)
+	}
 	for _, column := range r.Columns {
 		if column.Reference == nil {
 			column.Reference = r

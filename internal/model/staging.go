@@ -57,13 +57,21 @@ func (d *deriver) finishStaging() {
 		}
 	}
 	for _, f := range d.Fields {
-		f.Staged = t.add(&Column{Name: f.Name, Type: stagedType(f.Type)})
+		f.Staged = t.add(&Column{Name: stagedName(f.Name), Type: stagedType(f.Type)})
 	}
 	for _, m := range d.Mappings() {
 		for _, c := range []*Column{m.Marks.RowID, m.Marks.Exists, m.Marks.Unique, m.Marks.Status} {
 			t.add(c)
 		}
 	}
+}
+
+// stagedName keeps clear of PostgreSQL's system columns. Headers match whatever their underscores.
+func stagedName(name string) string {
+	if slices.Contains([]string{"CTID", "XMIN", "XMAX", "CMIN", "CMAX", "TABLEOID"}, name) {
+		return name + "_"
+	}
+	return name
 }
 
 // stagedType drops a type's bounds, so that a bad value is staged as typed and fails alone.

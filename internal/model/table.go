@@ -141,6 +141,8 @@ type Reference struct {
 	// To lists the target's columns, usually its ID.
 	To       []*Column
 	OnDelete DeleteRule
+	// Sets lists the columns that Clear and SetDefault change, which are usually all.
+	Sets []*Column
 	// Hierarchy forbids a record to become its own ancestor through this reference.
 	Hierarchy bool
 	Primary   *Primary

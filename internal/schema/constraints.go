@@ -88,7 +88,11 @@ func constraintsOf(ctx context.Context, tx store.Tx, found map[*model.Table]*sto
 	for _, key := range keys {
 		if from, to := key.From.String(), key.Target.String(); adopted[from] || adopted[to] {
 			label := fmt.Sprintf("the foreign key from %s (%s) to %s (%s)", from, strings.Join(key.Columns, ", "), to, strings.Join(key.To, ", "))
-			all = append(all, constraint{Table: from, Target: to, OnDelete: key.OnDelete.String(), Label: label})
+			rule := key.OnDelete.String()
+			if key.Sets != nil {
+				rule += " (" + strings.Join(key.Sets, ", ") + ")"
+			}
+			all = append(all, constraint{Table: from, Target: to, OnDelete: rule, Label: label})
 		}
 	}
 	slices.SortFunc(all, func(a, b constraint) int { return strings.Compare(a.Label+a.OnDelete, b.Label+b.OnDelete) })

@@ -33,6 +33,8 @@ type Definition struct {
 	Aside bool
 	// Obstacle says why eim cannot work on the table, of which nothing more is then known.
 	Obstacle string
+	// Unwritable is the database's reason for refusing some kind of write, whatever the data.
+	Unwritable string
 	// Grants are the statements that would let this role write the table.
 	Grants     []string
 	Columns    []ColumnDefinition
@@ -88,6 +90,8 @@ type ForeignKey struct {
 	Target   TableName
 	To       []string
 	OnDelete model.DeleteRule
+	// Sets lists the columns that a delete clears or resets, if it names any.
+	Sets []string
 }
 
 // Trigger is code that runs when a table is written: a trigger or a rule.

@@ -8,7 +8,6 @@ import (
 	"eim/internal/fragment"
 	"eim/internal/job"
 	"eim/internal/store"
-	"eim/internal/value"
 )
 
 // RunSessionSQL runs a process's SESSION SQL, unless the task did so before it was
@@ -17,20 +16,8 @@ func (t *Task) RunSessionSQL(ctx context.Context, p *job.Process) error {
 	if p.SessionSQL == nil || fragment.IsSetting(p.SessionSQL) {
 		return nil
 	}
-	done := value.Row{value.Int(t.ID), value.Value(t.newKey("SESSION SQL " + p.Name)), value.Int(wholeStep)}
-	return t.retry(ctx, func() error {
-		return store.In(ctx, t.DB, store.Write, func(tx store.Tx) error {
-			ran := false
-			q := store.Select{Table: checkpoints, Columns: checkpoints.ID, By: checkpoints.ID, Keys: []value.Row{done}}
-			if err := tx.Select(ctx, q, func(value.Row) error { ran = true; return nil }); err != nil || ran {
-				return err
-			}
-			if err := execute(ctx, tx, p.SessionSQL); err != nil {
-				return err
-			}
-			return tx.Insert(ctx, checkpoints.ID, []value.Row{done})
-		})
-	})
+	_, err := Once(ctx, t, "SESSION SQL "+p.Name, func(tx store.Tx) (struct{}, error) { return struct{}{}, execute(ctx, tx, p.SessionSQL) })
+	return err
 }
 
 // execute runs a user's statement, which may be nil.

@@ -115,3 +115,27 @@ func TestPartitions(t *testing.T) {
 		return err
 	})
 }
+
+func TestMoreValuesThanASelectListTakes(t *testing.T) {
+	const width = 840
+	sql := "CREATE TABLE t (id int PRIMARY KEY"
+	rows := value.Rows(4, 1+width)
+	for i := range rows {
+		rows[i][0] = value.Int(i % 2)
+	}
+	for c := 1; c <= width; c++ {
+		sql += fmt.Sprintf(", c%d smallint DEFAULT 1 + 1", c)
+		for i := range rows {
+			rows[i][c] = value.Int(i*width + c)
+		}
+	}
+	f := fixture(t, sql+")")
+	table := f.Adopt("t")
+	defaults := slices.Repeat(value.Row{value.Unset}, 1+width)
+	defaults[0] = "2"
+	f.Insert(table, rows[0], rows[1], defaults)
+	f.Do(func(tx store.Tx) error {
+		return tx.Update(t.Context(), store.Update{Columns: table.Columns, Rows: rows[2:], Old: rows[:2]})
+	})
+	f.Holds(table, rows[2], rows[3], slices.Repeat(value.Row{"2"}, 1+width))
+}

@@ -54,6 +54,7 @@ SELECT json_build_object('Name', conname,
 	'Target', json_build_object('Schema', nullif(tn.nspname, coalesce($1::name, current_schema())), 'Name', t.relname),
 	'Columns', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = conrelid AND attnum = ANY(conkey) ORDER BY array_position(conkey, attnum)),
 	'To', ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = confrelid AND attnum = ANY(confkey) ORDER BY array_position(confkey, attnum)),
+	'Sets', (SELECT json_agg(attname ORDER BY attnum) FROM pg_attribute WHERE attrelid = conrelid AND attnum = ANY(confdelsetcols)),
 	'OnDelete', CASE confdeltype WHEN 'n' THEN 0 WHEN 'c' THEN 1 WHEN 'd' THEN 3 ELSE 2 END)
 FROM pg_constraint
 	JOIN pg_class f ON f.oid = conrelid JOIN pg_namespace fn ON fn.oid = f.relnamespace

@@ -81,6 +81,16 @@ func fieldsToSend(columns []*model.Column, found []*column, rows []value.Row) []
 // insertArrays is the INSERT for what COPY cannot do: obey rules and row security, or take a
 // default in some rows only.
 func (t *tx) insertArrays(ctx context.Context, table *model.Table, fields []*field, rows []value.Row) error {
+	if len(rows) > 1 && 2*len(fields) >= longestSelectList {
+		// One row has no field that is only sometimes open, and so needs half the list.
+		for i := range rows {
+			one := rows[i : i+1]
+			if err := t.insertArrays(ctx, table, slices.DeleteFunc(slices.Clone(fields), func(f *field) bool { return f.open(one) }), one); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	s := statement{table: table, writes: true}
 	inputs := fmt.Sprintf("generate_series(1, %d)", len(rows))
 	values := list(fields, func(f *field) string {

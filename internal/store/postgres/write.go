@@ -15,6 +15,9 @@ func (t *tx) Update(ctx context.Context, u store.Update) error {
 	if len(u.Rows) == 0 {
 		return nil
 	}
+	if len(u.Rows) > 1 && 2*len(u.Columns) > longestSelectList {
+		return t.updateSingly(ctx, u)
+	}
 	l, columns, err := t.layoutOf(ctx, u.Columns)
 	if err != nil {
 		return err
@@ -40,6 +43,23 @@ func (t *tx) Update(ctx context.Context, u store.Update) error {
 		return store.ErrStale
 	}
 	return err
+}
+
+// longestSelectList is the server's limit, which the old and new values of a very wide update pass.
+const longestSelectList = 1664
+
+// updateSingly needs no list, as the values of one row are all constants.
+func (t *tx) updateSingly(ctx context.Context, u store.Update) error {
+	for i := range u.Rows {
+		one := u
+		if one.Rows = u.Rows[i : i+1]; u.Old != nil {
+			one.Old = u.Old[i : i+1]
+		}
+		if err := t.Update(ctx, one); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // operands sends the columns of some rows, and spares the server those that repeat themselves

@@ -21,7 +21,7 @@ import (
 var (
 	// FAST blanks deleted values in the pages that are written anyway; a purge sees to the rest.
 	writerSettings   = []string{"PRAGMA foreign_keys = ON", "PRAGMA secure_delete = FAST", "PRAGMA cache_size = -40960"}
-	readerSettings   = []string{"PRAGMA query_only = ON", "PRAGMA cache_size = -8192"}
+	readerSettings   = []string{"PRAGMA foreign_keys = ON", "PRAGMA query_only = ON", "PRAGMA cache_size = -8192"}
 	databaseSettings = []string{"PRAGMA page_size = 8192", "PRAGMA journal_mode = WAL"}
 )
 

@@ -3,7 +3,10 @@ package sqlite
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"eim/internal/model"
@@ -72,8 +75,43 @@ func (t *tx) Definitions(ctx context.Context) ([]*store.Definition, error) {
 		for i := range d.Uniques {
 			readIndex(&d.Uniques[i])
 		}
+		if err == nil && d.Obstacle == "" {
+			err = t.do(ctx, func() error { return t.rehearse(d) })
+		}
 	}
 	return all, err
+}
+
+// rehearse compiles a table's reads and writes, and runs none. Only that shows a function or a
+// collation that the application registers in its own connections, or a foreign key to no key.
+func (t *tx) rehearse(d *store.Definition) error {
+	table, keys, settings := quote(d.Name), []string{"NULL"}, []string{}
+	for _, c := range d.Columns {
+		if slices.Contains(d.PrimaryKey, c.Name) || len(d.PrimaryKey) == 0 && slices.ContainsFunc(d.Uniques, func(u store.UniqueIndex) bool { return slices.Contains(u.Parts, c.Name) }) {
+			keys = append(keys, quote(c.Name))
+		}
+		if !c.Computed {
+			settings = append(settings, quote(c.Name)+" = ?")
+		}
+	}
+	for i, sql := range []string{
+		"SELECT * FROM " + table + " ORDER BY " + strings.Join(keys, ", "),
+		"INSERT INTO " + table + " DEFAULT VALUES", "UPDATE " + table + " SET " + strings.Join(settings, ", "), "DELETE FROM " + table,
+	} {
+		switch _, err := t.conn.prepare(sql); {
+		case err == nil:
+			t.conn.discard(sql)
+			continue
+		case errors.Is(err, store.ErrTransient):
+			return err
+		case i == 0:
+			d.Obstacle = fmt.Sprintf("it needs what only its application has (%v)", err)
+		default:
+			d.Unwritable = err.Error()
+		}
+		break
+	}
+	return nil
 }
 
 func (t *tx) Triggers(ctx context.Context, table *model.Table) ([]store.Trigger, error) {

@@ -176,7 +176,7 @@ func (d *draft) clear(m mention) {
 	r, t := m.reference, d.parts[m.reference.Table]
 	e := t.edit(m.row, m.parent.unit)
 	toDefault, sound := rule(d.process, r) == model.SetDefault, true
-	for _, c := range r.Columns {
+	for _, c := range r.Sets {
 		switch {
 		case r.Primary != nil:
 			e.next[t.slot(c)] = d.noPrimary(c)
