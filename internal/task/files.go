@@ -16,16 +16,16 @@ import (
 //
 // A step that would read the files of attachments goes a few files at a time, and leaves them
 // out of its Whole.
-func (s *Step) Apply(ctx context.Context, tx store.Tx, set change.Set) error {
+func (q *Series) Apply(ctx context.Context, set change.Set) error {
 	for {
 		at := slices.IndexFunc(set, readsFiles)
 		if at < 0 {
-			return s.apply(ctx, tx, set)
+			return q.apply(ctx, set)
 		}
-		if err := s.apply(ctx, tx, set[:at]); err != nil {
+		if err := q.apply(ctx, set[:at]); err != nil {
 			return err
 		}
-		if err := s.applyInGroups(ctx, tx, set[at]); err != nil {
+		if err := q.applyInGroups(ctx, set[at]); err != nil {
 			return err
 		}
 		set = set[at+1:]
@@ -39,18 +39,18 @@ func readsFiles(step *change.Step) bool {
 		(step.Op == change.Delete && step.Old == nil || step.Op == change.Update && !slices.Contains(step.Columns, a.Content))
 }
 
-func (s *Step) applyInGroups(ctx context.Context, tx store.Tx, step *change.Step) error {
+func (q *Series) applyInGroups(ctx context.Context, step *change.Step) error {
 	table, width := step.Table(), len(step.Table().ID)
-	q := store.Select{Table: table, Columns: append(slices.Clone(table.ID), table.Attachment.Size), By: step.Columns, Keys: step.Rows}
+	sized := store.Select{Table: table, Columns: append(slices.Clone(table.ID), table.Attachment.Size), By: step.Columns, Keys: step.Rows}
 	if step.Op == change.Update {
-		q.By, q.Keys = table.ID, nil
+		sized.By, sized.Keys = table.ID, nil
 		for _, row := range step.Rows {
-			q.Keys = append(q.Keys, row[:width])
+			sized.Keys = append(sized.Keys, row[:width])
 		}
 	}
 	var ids []value.Row
 	sizes := map[string]int64{}
-	err := tx.Select(ctx, q, func(row value.Row) error {
+	err := q.tx.Select(ctx, sized, func(row value.Row) error {
 		ids, sizes[value.Key(row[:width])] = append(ids, slices.Clone(row[:width])), attachment.SizeOf(row[width])
 		return nil
 	})
@@ -66,7 +66,11 @@ func (s *Step) applyInGroups(ctx context.Context, tx store.Tx, step *change.Step
 		if old != nil {
 			part.Old, old = old[:len(group)], old[len(group):]
 		}
-		if err := s.apply(ctx, tx, change.Set{part}); err != nil {
+		if err := q.apply(ctx, change.Set{part}); err != nil {
+			return err
+		}
+		// Only one group's files are held at a time.
+		if err := q.Finish(ctx); err != nil {
 			return err
 		}
 		for _, whole := range part.Whole {

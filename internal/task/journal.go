@@ -17,38 +17,8 @@ import (
 // ErrNoJournal reports a task whose old values were never kept, or have been purged.
 var ErrNoJournal = errors.New("its undo journal was not kept, or has been purged")
 
-// apply writes a set as one row of the journal.
-func (s *Step) apply(ctx context.Context, tx store.Tx, set change.Set) error {
-	if len(set) == 0 {
-		return nil
-	}
-	defer s.Time("writing")()
-	if err := s.write(ctx, tx, set); err != nil {
-		return err
-	}
-	var counts Changes
-	for _, step := range set {
-		if step.Count() > 0 {
-			counts = counts.add(changeOf(step.Op, step.Table(), step.Count()))
-		}
-	}
-	if len(counts) == 0 {
-		return nil
-	}
-	summary, err := json.Marshal(counts)
-	if err != nil {
-		return err
-	}
-	data := value.Null
-	if !s.spec.NoUndo || s.DryRun {
-		data = pack.Pack(change.Journal(set))
-	}
-	return tx.Insert(ctx, journal.Columns, []value.Row{{
-		value.Int(s.ID), value.Int(s.sequence.Add(1)), value.Value(s.key), value.Value(summary), data,
-	}})
-}
-
 func (s *Step) write(ctx context.Context, tx store.Tx, set change.Set) error {
+	defer s.Time("writing")()
 	write := func() error { return s.Writer.Apply(ctx, tx, set) }
 	if s.DryRun {
 		return write()

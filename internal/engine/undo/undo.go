@@ -92,16 +92,17 @@ func (p *Plan) try(ctx context.Context, s *task.Step, allKeys bool) (*run, error
 	}
 	defer u.ends.close()
 	return u, s.In(ctx, func(tx store.Tx) error {
-		u.tx = tx
+		u.tx, u.series = tx, s.Series(tx)
 		return u.reverse(ctx, p.Reach)
 	})
 }
 
 // run is one try of an undo.
 type run struct {
-	step *task.Step
-	tx   store.Tx
-	task int64
+	step   *task.Step
+	tx     store.Tx
+	series *task.Series
+	task   int64
 	// The keys of eim's own tables are left to their unique indexes, unless allKeys is set to
 	// name the rows after one has refused.
 	allKeys, skippedKeys bool
@@ -165,7 +166,7 @@ func (u *run) reverseJournal(ctx context.Context, changes task.Changes) error {
 			u.step.Progress(u.written, total)
 		}
 	}
-	return nil
+	return u.series.Finish(ctx)
 }
 
 // groupSize counts the entries that can all be read before any is reversed: those up to a
@@ -203,7 +204,7 @@ func (u *run) reverseGroup(ctx context.Context, entries []change.Entry) error {
 	if u.more {
 		return errBlocked
 	}
-	return u.step.Apply(ctx, u.tx, set)
+	return u.series.Apply(ctx, set)
 }
 
 func (u *run) finalChecks(ctx context.Context) error {

@@ -26,6 +26,7 @@ func (s step) share() float64 {
 
 // Apply writes the plan, once. It fails with store.ErrStale if rows are no longer as they were read.
 func (p *Plan) Apply(ctx context.Context, tx store.Tx) error {
+	series := p.step.Series(tx)
 	for steps := p.steps; len(steps) > 0; {
 		var set change.Set
 		// Small steps share a set. Each set frees its rows once it is written.
@@ -33,7 +34,7 @@ func (p *Plan) Apply(ctx context.Context, tx store.Tx) error {
 			next := steps[len(set)]
 			set, filled = append(set, next.Step), filled+next.share()
 		}
-		if err := p.step.Apply(ctx, tx, set); err != nil {
+		if err := series.Apply(ctx, set); err != nil {
 			return err
 		}
 		for _, s := range steps[:len(set)] {
@@ -44,7 +45,7 @@ func (p *Plan) Apply(ctx context.Context, tx store.Tx) error {
 		}
 		steps = steps[len(set):]
 	}
-	return nil
+	return series.Finish(ctx)
 }
 
 // check makes sure that a delete took the rows that were meant.
