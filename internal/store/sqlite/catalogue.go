@@ -19,6 +19,9 @@ type tableFacts struct {
 	columns map[string]columnFacts
 	// drastic is set where a conflict would delete another row or end the transaction.
 	drastic bool
+	// stored is false for a view or a virtual table, and acts is set where one of the table's
+	// foreign keys has an action.
+	stored, acts bool
 }
 
 var drasticPattern = regexp.MustCompile(`(?i)\bON\s+CONFLICT\s+(REPLACE|ROLLBACK)\b`)
@@ -43,6 +46,9 @@ SELECT 'unique', (SELECT group_concat(coalesce(name, 'an expression'), ', ' ORDE
 	NULL, NULL, NULL, NULL, NULL FROM pragma_index_list($1) i WHERE "unique" AND origin <> 'pk'
 UNION ALL
 SELECT 'unique', group_concat(name, ', ' ORDER BY pk), NULL, NULL, NULL, NULL, NULL FROM pragma_table_info($1) WHERE pk HAVING count(*) > 0
+UNION ALL
+SELECT 'action', NULL, NULL, NULL, NULL, NULL, NULL FROM pragma_foreign_key_list($1)
+WHERE on_delete NOT IN ('NO ACTION', 'RESTRICT') OR on_update NOT IN ('NO ACTION', 'RESTRICT')
 UNION ALL
 SELECT type, name, NULL, NULL, sql, NULL, NULL FROM sqlite_schema WHERE tbl_name = $1 COLLATE NOCASE`
 
@@ -82,6 +88,9 @@ func (t *tx) describe(table *model.Table) (*tableFacts, error) {
 			facts.columns[strings.ToLower(name)] = column
 		case "table":
 			facts.drastic = drasticPattern.MatchString(row[4].String())
+			facts.stored = strings.HasPrefix(row[4].String(), "CREATE TABLE")
+		case "action":
+			facts.acts = true
 		case "index":
 			facts.Indexes = append(facts.Indexes, name)
 		case "indexed":

@@ -14,9 +14,29 @@ import (
 	"eim/internal/value"
 )
 
-// mostParameters is SQLite's limit for one statement. Statements that find rows by key take
-// that many, because each scans the table if no index helps.
+// mostParameters is SQLite's limit for one statement.
 const mostParameters = lib.SQLITE_MAX_VARIABLE_NUMBER
+
+// rowsPerSearch spreads the cost of starting a statement, while its text stays quick to prepare.
+const rowsPerSearch = 250
+
+// indexed reports whether an index is sure to find the rows that have some values in by.
+func (t *tx) indexed(by []*model.Column) (bool, error) {
+	table := by[0].Table
+	if !table.Adopted && (slices.Equal(by, table.ID) || slices.Equal(by, table.Key)) {
+		return true, nil
+	}
+	facts, err := t.describe(table)
+	return err == nil && len(by) == 1 && slices.Contains(facts.Indexed, by[0].Name), err
+}
+
+// rowsPerStatement gives a statement as many rows as it can take if it may have to scan the table.
+func rowsPerStatement(indexed bool, width int) int {
+	if indexed {
+		return min(rowsPerSearch, mostParameters/width)
+	}
+	return mostParameters / width
+}
 
 func (t *tx) Select(ctx context.Context, q store.Select, each store.Each) error {
 	return t.do(ctx, func() error {
@@ -70,9 +90,17 @@ func (t *tx) byKeys(sql string, by []*model.Column, keys []value.Row, results []
 	if err != nil {
 		return 0, err
 	}
+	indexed, err := t.indexed(by)
+	if err != nil {
+		return 0, err
+	}
 	var total int64
 	for _, group := range store.ByNulls(withMisfits(keys, codecs)) {
-		for chunk := range slices.Chunk(group, mostParameters/len(by)) {
+		if indexed {
+			// Keys in order walk the index from end to end.
+			slices.SortFunc(group, slices.Compare)
+		}
+		for chunk := range slices.Chunk(group, rowsPerStatement(indexed, len(by))) {
 			s, err := t.conn.prepare(sql + matching(by, chunk))
 			if err != nil {
 				return 0, err

@@ -154,10 +154,60 @@ func TestLooselyTypedRowsRoundTrip(t *testing.T) {
 			rows := f.Select(store.Select{Table: a, Columns: a.Columns})
 			f.Insert(f.Adopt("b"), rows...)
 			f.Same(query(f, "select quote(a.v), quote(b.v) from a left join b using (id) where a.v is not b.v or typeof(a.v) <> typeof(b.v)"))
+			var updated []value.Row
 			f.Do(func(tx store.Tx) error {
-				return tx.Update(t.Context(), store.Update{Columns: a.Columns, Rows: rows, Old: rows})
+				return tx.Update(t.Context(), store.Update{Columns: a.Columns, Rows: rows, Old: rows, Each: storetest.Into(&updated)})
 			})
 			f.Holds(a, rows...)
+			f.Same(updated, rows...)
+			f.Same(deleteAll(f, a), rows...)
+		})
+	}
+}
+
+func deleteAll(f *storetest.Fixture, table *model.Table) (deleted []value.Row) {
+	ids := f.Select(store.Select{Table: table, Columns: table.ID})
+	f.Do(func(tx store.Tx) error { return tx.Delete(f.Context(), table.ID, ids, storetest.Into(&deleted)) })
+	return deleted
+}
+
+func TestWritesGiveRowsAsAReadDoes(t *testing.T) {
+	for _, schema := range [][]string{
+		{"create table t (id integer primary key, n real, v text)"},
+		{"create table t (id integer, n real, v text, primary key (v, id)) without rowid"},
+		{"create table t (id text primary key, n numeric, v any)"},
+		{"create table t (id integer primary key, n real, v text, twice as (2 * n), half as (n / 2) stored)"},
+		{"create table t (id integer primary key, n integer references t on delete cascade, v text)"},
+		{"create virtual table t using fts5 (id, n, v)"},
+		{"pragma encoding = 'UTF-16'", "create table t (id integer primary key, n real, v text)"},
+	} {
+		t.Run(schema[0], func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "test.db")
+			own, err := sql.Open("sqlite", path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer own.Close()
+			script := strings.Join(schema, ";") + "; insert into t (id, n, v) values (1, 1, 'é'), (2, 1, '')"
+			if !strings.Contains(script, "virtual") {
+				script += "; alter table t add later real default 7"
+			}
+			if _, err := own.Exec(script); err != nil {
+				t.Fatal(err)
+			}
+			f := storetest.NewFixture(t, opener(t, path))
+			table := f.Adopt("t")
+			for i, c := range f.Info(table).Columns {
+				table.Columns[i].Computed = c.Computed
+			}
+			table.Referrers = []*model.Reference{{Table: table, Target: table}}
+			var updated []value.Row
+			f.Do(func(tx store.Tx) error {
+				u := store.Update{Columns: table.Columns[:2], Rows: []value.Row{{"1", ""}, {"2", "1.0"}}, Each: storetest.Into(&updated)}
+				return tx.Update(t.Context(), u)
+			})
+			f.Holds(table, updated...)
+			f.Same(deleteAll(f, table), updated...)
 		})
 	}
 }

@@ -108,7 +108,8 @@ func (s *stmt) results() (names []string, codecs []codec) {
 func (s *stmt) run(columns []codec, each store.Each) (int64, error) {
 	c := s.conn
 	defer s.reset()
-	reader := rowReader{stmt: s, columns: columns, row: make(value.Row, len(columns)), ends: make([]int, len(columns))}
+	reader := newRowReader(c, columns)
+	reader.borrowed = s.borrowed
 	before := lib.Xsqlite3_total_changes64(c.tls, c.handle)
 	for count := int64(0); ; count++ {
 		switch code := lib.Xsqlite3_step(c.tls, s.handle); {
@@ -119,7 +120,10 @@ func (s *stmt) run(columns []codec, each store.Each) (int64, error) {
 		case code != lib.SQLITE_ROW:
 			return 0, s.failure(code)
 		case each != nil:
-			if err := each(reader.read()); err != nil {
+			for i := range columns {
+				reader.add(&columns[i], lib.Xsqlite3_column_value(c.tls, s.handle, int32(i)))
+			}
+			if err := each(reader.finish()); err != nil {
 				return 0, err
 			}
 		}
@@ -145,46 +149,54 @@ func (s *stmt) reset() {
 
 // rowReader spells a row's values into one buffer, so that a row costs one allocation.
 type rowReader struct {
-	*stmt
+	conn    *conn
 	columns []codec
 	row     value.Row
 	text    []byte
 	ends    []int
+	// borrowed spares even that, as the values share the buffer.
+	borrowed bool
 }
 
-func (r *rowReader) read() value.Row {
-	tls, text := r.conn.tls, r.text[:0]
-	for i := range r.columns {
-		column, start := &r.columns[i], len(text)
-		cell := lib.Xsqlite3_column_value(tls, r.handle, int32(i))
-		class := lib.Xsqlite3_value_type(tls, cell)
-		switch class {
-		case lib.SQLITE_TEXT:
-			address := lib.Xsqlite3_value_text(tls, cell)
-			text = append(text, libc.GoBytes(address, int(lib.Xsqlite3_value_bytes(tls, cell)))...)
-			if len(text) == start {
-				text = append(text, value.Empty...)
-			}
-		case lib.SQLITE_INTEGER:
-			text = column.appendInteger(text, lib.Xsqlite3_value_int64(tls, cell))
-		case lib.SQLITE_FLOAT:
-			text = column.appendReal(text, lib.Xsqlite3_value_double(tls, cell))
-		case lib.SQLITE_BLOB:
-			address := lib.Xsqlite3_value_blob(tls, cell)
-			text = hex.AppendEncode(append(text, hexPrefix...), libc.GoBytes(address, int(lib.Xsqlite3_value_bytes(tls, cell))))
+func newRowReader(c *conn, columns []codec) rowReader {
+	return rowReader{conn: c, columns: columns, row: make(value.Row, len(columns))}
+}
+
+// add spells the row's next value.
+func (r *rowReader) add(column *codec, cell uintptr) {
+	tls, text, start := r.conn.tls, r.text, len(r.text)
+	class := lib.Xsqlite3_value_type(tls, cell)
+	switch class {
+	case lib.SQLITE_TEXT:
+		// Asking for the size makes it UTF-8. Asking for text would copy it, to end it with a zero.
+		if size := lib.Xsqlite3_value_bytes(tls, cell); size > 0 {
+			text = append(text, libc.GoBytes(lib.Xsqlite3_value_blob(tls, cell), int(size))...)
+		} else {
+			text = append(text, value.Empty...)
 		}
-		if column.adopted {
-			text = column.markMisfit(text, start, class)
-		}
-		r.ends[i] = len(text)
+	case lib.SQLITE_INTEGER:
+		text = column.appendInteger(text, lib.Xsqlite3_value_int64(tls, cell))
+	case lib.SQLITE_FLOAT:
+		text = column.appendReal(text, lib.Xsqlite3_value_double(tls, cell))
+	case lib.SQLITE_BLOB:
+		address := lib.Xsqlite3_value_blob(tls, cell)
+		text = hex.AppendEncode(append(text, hexPrefix...), libc.GoBytes(address, int(lib.Xsqlite3_value_bytes(tls, cell))))
 	}
-	all, start := value.Value(unsafe.String(unsafe.SliceData(text), len(text))), 0
+	if column.adopted {
+		text = column.markMisfit(text, start, class)
+	}
+	r.text, r.ends = text, append(r.ends, len(text))
+}
+
+// finish returns the values that were added, and starts another row.
+func (r *rowReader) finish() value.Row {
+	all, row, start := value.Value(unsafe.String(unsafe.SliceData(r.text), len(r.text))), r.row[:len(r.ends)], 0
 	if !r.borrowed {
-		all = value.Value(text)
+		all = value.Value(r.text)
 	}
 	for i, end := range r.ends {
-		r.row[i], start = all[start:end], end
+		row[i], start = all[start:end], end
 	}
-	r.text = text
-	return r.row
+	r.text, r.ends = r.text[:0], r.ends[:0]
+	return row
 }

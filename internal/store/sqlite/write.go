@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,57 +49,105 @@ func (t *tx) Update(ctx context.Context, u store.Update) error {
 	}
 	table := u.Columns[0].Table
 	return t.write(ctx, table, func(facts *tableFacts) error {
-		rows := store.Select{Table: table, By: table.ID, Keys: make([]value.Row, len(u.Rows))}
-		for i, row := range u.Rows {
-			rows.Keys[i] = row[:len(table.ID)]
+		w, err := t.watcher(table, facts)
+		switch {
+		case err != nil:
+			return err
+		case w == nil || len(u.Columns) == len(table.ID) || u.Old == nil && u.Each == nil:
+			return t.updateBetweenReads(facts, u)
 		}
-		if u.Old != nil {
-			rows.Columns = u.Columns
-			if err := t.expect(rows, u.Old); err != nil {
+		old, whole := newExpectation(u), make(value.Row, len(table.Columns))
+		err = w.during(func() error {
+			_, err := t.update(facts, u)
+			return err
+		}, func() error {
+			row, err := w.read(before, u.Columns)
+			if err == nil {
+				err = old.check(row)
+			}
+			if err != nil || u.Each == nil {
 				return err
 			}
-		}
-		updated, err := t.update(facts, u)
-		if err != nil || u.Each == nil && updated == int64(len(u.Rows)) {
-			return err
-		}
-		// RETURNING would miss what the triggers do afterwards.
-		rows.Columns = table.Columns
-		present, err := t.read(rows, u.Each)
-		if err == nil && present > updated && facts.Reactive {
-			return skipped("update")
-		}
-		return err
+			if row, err = w.read(before, table.Columns); err != nil {
+				return err
+			}
+			copy(whole, row)
+			if row, err = w.read(after, u.Columns); err != nil {
+				return err
+			}
+			return u.Each(model.Overlay(whole, u.Columns, row))
+		})
+		return cmp.Or(err, old.allFound())
 	})
 }
 
-// expect fails with ErrStale unless q reads the old rows, which start with q.By.
-func (t *tx) expect(q store.Select, old []value.Row) error {
-	var id []byte
-	identify := func(row value.Row) []byte {
-		id = id[:0]
-		for i, c := range q.By {
-			id = value.AppendRow(id, value.Row{c.Type.Normal(row[i])})
-		}
-		return id
+func (t *tx) updateBetweenReads(facts *tableFacts, u store.Update) error {
+	table := u.Columns[0].Table
+	rows := store.Select{Table: table, Columns: u.Columns, By: table.ID, Keys: make([]value.Row, len(u.Rows))}
+	for i, row := range u.Rows {
+		rows.Keys[i] = row[:len(table.ID)]
 	}
-	expected := make(map[string]value.Row, len(old))
-	for _, row := range old {
-		expected[string(identify(row))] = row
-	}
-	found, err := t.read(q, func(row value.Row) error {
-		want := expected[string(identify(row))]
-		for i, c := range q.Columns {
-			if want == nil || !c.Type.Equal(row[i], want[i]) {
-				return store.ErrStale
-			}
+	if u.Old != nil {
+		old := newExpectation(u)
+		if _, err := t.read(rows, old.check); err != nil || old.allFound() != nil {
+			return cmp.Or(err, old.allFound())
 		}
-		return nil
-	})
-	if err == nil && found < int64(len(expected)) {
-		return store.ErrStale
+	}
+	updated, err := t.update(facts, u)
+	if err != nil || u.Each == nil && updated == int64(len(u.Rows)) {
+		return err
+	}
+	// RETURNING would miss what the triggers do afterwards.
+	rows.Columns = table.Columns
+	present, err := t.read(rows, u.Each)
+	if err == nil && present > updated && facts.Reactive {
+		return skipped("update")
 	}
 	return err
+}
+
+// expectation compares the rows that an update finds with its Old, if it has any.
+type expectation struct {
+	columns []*model.Column
+	byID    map[string]value.Row
+	found   int
+}
+
+func newExpectation(u store.Update) *expectation {
+	e := &expectation{columns: u.Columns, byID: make(map[string]value.Row, len(u.Old))}
+	for _, row := range u.Old {
+		e.byID[e.id(row)] = row
+	}
+	return e
+}
+
+func (e *expectation) id(row value.Row) string {
+	id := make(value.Row, 0, 4)
+	for i, c := range e.columns[0].Table.ID {
+		id = append(id, c.Type.Normal(row[i]))
+	}
+	return value.Key(id)
+}
+
+func (e *expectation) check(row value.Row) error {
+	if len(e.byID) == 0 {
+		return nil
+	}
+	want := e.byID[e.id(row)]
+	for i, c := range e.columns {
+		if want == nil || row[i] != want[i] && !c.Type.Equal(row[i], want[i]) {
+			return store.ErrStale
+		}
+	}
+	e.found++
+	return nil
+}
+
+func (e *expectation) allFound() error {
+	if e.found < len(e.byID) {
+		return store.ErrStale
+	}
+	return nil
 }
 
 func (t *tx) update(facts *tableFacts, u store.Update) (int64, error) {
@@ -117,8 +166,12 @@ func (t *tx) update(facts *tableFacts, u store.Update) (int64, error) {
 			set = append(set, bare(c)+given)
 		}
 	}
+	indexed, err := t.indexed(table.ID)
+	if err != nil {
+		return 0, err
+	}
 	var total int64
-	for chunk := range slices.Chunk(u.Rows, mostParameters/len(inputs)) {
+	for chunk := range slices.Chunk(u.Rows, rowsPerStatement(indexed, len(inputs))) {
 		s, err := t.conn.prepare(fmt.Sprintf("UPDATE%s %s SET %s FROM (%s) AS eim_new WHERE %s", onConflict(facts), quote(table.Name),
 			strings.Join(set, ", "), values(parameters(len(inputs)), len(chunk)), strings.Join(match, " AND ")))
 		if err != nil {
@@ -139,13 +192,28 @@ func (t *tx) update(facts *tableFacts, u store.Update) (int64, error) {
 func (t *tx) Delete(ctx context.Context, by []*model.Column, keys []value.Row, each store.Each) error {
 	table := by[0].Table
 	return t.write(ctx, table, func(facts *tableFacts) error {
-		// RETURNING would miss a row that another one's cascade takes first.
-		if each != nil {
-			if _, err := t.read(store.Select{Table: table, Columns: table.Columns, By: by, Keys: keys}, each); err != nil {
-				return err
-			}
+		remove := func() error {
+			_, err := t.byKeys("DELETE FROM "+quote(table.Name)+" WHERE ", by, keys, nil, nil)
+			return err
 		}
-		_, err := t.byKeys("DELETE FROM "+quote(table.Name)+" WHERE ", by, keys, nil, nil)
+		w, err := t.watcher(table, facts)
+		switch {
+		case err != nil || each == nil:
+		case w != nil:
+			return w.during(remove, func() error {
+				row, err := w.read(before, table.Columns)
+				if err != nil {
+					return err
+				}
+				return each(row)
+			})
+		default:
+			// RETURNING would miss a row that another one's cascade takes first.
+			_, err = t.read(store.Select{Table: table, Columns: table.Columns, By: by, Keys: keys}, each)
+		}
+		if err == nil {
+			err = remove()
+		}
 		if err != nil || !facts.Reactive {
 			return err
 		}
