@@ -52,8 +52,6 @@ func adopt(t *testing.T, location string, schema ...string) *application {
 	return a
 }
 
-func (a *application) onPostgres() bool { return a.own.Dialect().Product() == store.PostgreSQL }
-
 func (a *application) exec(statements ...string) {
 	a.t.Helper()
 	must(a.t, store.In(a.t.Context(), a.own, store.Write, func(tx store.Tx) error {

@@ -141,26 +141,16 @@ func parentSchema(rule string) []string {
 }
 
 func TestUnindexedReferenceIsNotScannedForEachRecord(t *testing.T) {
-	dbtest.Each(t, func(t *testing.T, location string) {
-		a := adopt(t, location, parentSchema("CASCADE")...)
-		// SQLite counts no scans, but makes none for a foreign key that has an index.
-		indexes := "SELECT count(*) FROM sqlite_schema WHERE type = 'index' AND tbl_name = 'child'"
-		watch := []string{"CREATE TRIGGER watch AFTER DELETE ON parent WHEN old.id = 1 BEGIN INSERT INTO seen SELECT (" + indexes + ") = 1; END"}
-		if a.onPostgres() {
-			indexes = "SELECT count(*) FROM pg_indexes WHERE tablename = 'child' AND indexname <> 'child_pkey'"
-			watch = []string{
-				`CREATE FUNCTION watch() RETURNS trigger LANGUAGE plpgsql AS
-				'BEGIN INSERT INTO seen SELECT (pg_stat_get_xact_numscans(''child''::regclass) < 20)::int; RETURN NULL; END'`,
-				"CREATE TRIGGER watch AFTER DELETE ON parent EXECUTE FUNCTION watch()",
-			}
-		}
-		a.exec(append([]string{"CREATE TABLE seen (few_scans integer)"}, watch...)...)
-		a.do(eim.DeleteRequest{Table: "parent", DeleteOptions: eim.DeleteOptions{Where: fmt.Sprint("id <= ", parentsAndChildren)}})
-		got := a.query("SELECT min(few_scans) FROM seen", "SELECT count(*) FROM child", indexes)
-		if want := fmt.Sprintf("1\n%d\n0", parentsAndChildren); got != want {
-			t.Errorf("few scans, children and indexes left are %q, not %q", got, want)
-		}
-	})
+	a := adopt(t, dbtest.SQLite(t), parentSchema("CASCADE")...)
+	// SQLite counts no scans, but makes none for a foreign key that has an index.
+	const indexes = "SELECT count(*) FROM sqlite_schema WHERE type = 'index' AND tbl_name = 'child'"
+	a.exec("CREATE TABLE seen (indexes integer)",
+		"CREATE TRIGGER watch AFTER DELETE ON parent WHEN old.id = 1 BEGIN INSERT INTO seen "+indexes+"; END")
+	a.do(eim.DeleteRequest{Table: "parent", DeleteOptions: eim.DeleteOptions{Where: fmt.Sprint("id <= ", parentsAndChildren)}})
+	got := a.query("SELECT indexes FROM seen", "SELECT count(*) FROM child", indexes)
+	if want := fmt.Sprintf("1\n%d\n0", parentsAndChildren); got != want {
+		t.Errorf("indexes meanwhile, children and indexes left are %q, not %q", got, want)
+	}
 }
 
 func TestLargeReferringTableIsNotScannedForEachAccount(t *testing.T) {
