@@ -125,7 +125,7 @@ func (db *database) begin(ctx context.Context, mode store.Mode, first string) (*
 
 // start passes over connections that died while idle.
 func (db *database) start(ctx context.Context, mode store.Mode, opening, first string) (*tx, value.Row, error) {
-	script := opening + settings + db.searchPath(true) + first
+	script := opening + settings + db.searchPath() + first
 	for {
 		conn := db.takeIdle()
 		fresh := conn == nil
@@ -148,27 +148,14 @@ func (db *database) start(ctx context.Context, mode store.Mode, opening, first s
 	}
 }
 
-// searchPath spells the statement that puts the chosen schema first, for the transaction or the
-// session. The rest of the path stays, as extensions keep their types and operators there.
-func (db *database) searchPath(local bool) string {
+// searchPath spells the statement that puts the chosen schema first. The rest of the path stays,
+// as extensions keep their types and operators there.
+func (db *database) searchPath() string {
 	if db.dialect.schema == "" {
 		return ""
 	}
-	return fmt.Sprintf("SELECT set_config('search_path', %s || current_setting('search_path'), %t);",
-		literal(quote(db.dialect.schema)+", "), local)
-}
-
-func (db *database) Alone(ctx context.Context, q store.Query, each store.Each) (int64, error) {
-	conn, err := pgconn.ConnectConfig(ctx, db.config)
-	if err != nil {
-		return 0, reconnectError(ctx, db.config, err)
-	}
-	defer hangUp(conn)
-	t := &tx{session: &session{db: db, conn: conn}}
-	if _, err := t.script(ctx, db.searchPath(false)+"SELECT"); err != nil {
-		return 0, err
-	}
-	return t.Query(ctx, q, each)
+	return fmt.Sprintf("SELECT set_config('search_path', %s || current_setting('search_path'), true);",
+		literal(quote(db.dialect.schema)+", "))
 }
 
 func (db *database) takeIdle() *pgconn.PgConn {

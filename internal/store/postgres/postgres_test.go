@@ -131,6 +131,21 @@ func TestNothingOutlivesATransaction(t *testing.T) {
 	})
 }
 
+func TestAStatementAloneHasTheSchemaWithoutSettingIt(t *testing.T) {
+	f := storetest.NewFixture(t, opener(t, dbtest.Postgres(t), "other"))
+	var path string
+	_, err := f.DB.Alone(t.Context(), store.Query{SQL: "SELECT setting, source FROM pg_settings WHERE name = 'search_path'"}, func(row value.Row) error {
+		path = row[0].String() + " from the " + row[1].String()
+		return nil
+	})
+	if err != nil && strings.Contains(err.Error(), "connect to PostgreSQL directly") {
+		t.Skip("the server is behind a pooler")
+	}
+	if f.OK(err); path != `"other", "$user", public from the client` {
+		t.Errorf("the search path is %s", path)
+	}
+}
+
 func TestLocksAreApartForOtherNamesAndSchemas(t *testing.T) {
 	location := dbtest.Postgres(t)
 	for _, c := range [][2]string{{"", "A"}, {"", "B"}, {"other", "A"}} {
