@@ -37,6 +37,9 @@ func (tr *trial) strikeAt(n int, lasts bool, s strike) result {
 		}
 		return s(cancel)
 	}).in(ctx), tr.command)
+	if struck.Load() != nil {
+		tr.struck++
+	}
 	r.output = fmt.Sprintf("(the call was %v)\n%s", struck.Load(), r.output)
 	return r
 }
@@ -55,20 +58,33 @@ func TestAnErrorAtEachCall(t *testing.T) {
 	}
 	onBoth(t, func(t *testing.T, server func(testing.TB) string) {
 		eachScenario(t, scenarios, server, small, func(tr *trial) {
-			// A try costs far more on PostgreSQL, so there each call meets one kind of fault.
-			wanted, each := effort(2, math.MaxInt), len(kinds)
+			each := len(kinds)
 			if tr.onPostgres() {
-				wanted, each = effort(1, math.MaxInt), 1
+				// A try costs far more there.
+				each = effort(1, each)
 			}
-			moments, reruns := tr.moments(tr.calls, wanted), 0
-			for _, n := range moments {
-				for i := range each {
-					if kind := kinds[(n+i+int(*seed))%len(kinds)]; tr.tryAt(n, kind.name, kind.lasts, kind.strike) {
-						reruns++
+			for _, i := range tr.moments(len(kinds), each) {
+				tr.part(kinds[i].name, func() {
+					moments, reruns := tr.moments(tr.calls, effort(1, math.MaxInt)), 0
+					for _, n := range moments {
+						if tr.tryAt(n, kinds[i].name, kinds[i].lasts, kinds[i].strike) {
+							reruns++
+						}
 					}
-				}
+					tr.Logf("%d calls, %d of them to storage; %d faults struck, and %d needed the command again",
+						tr.calls, tr.storageCalls, tr.struck, reruns)
+				})
 			}
-			tr.Logf("%d faults, of which %d needed the command again", len(moments)*each, reruns)
 		})
+	})
+}
+
+// part runs a subtest, so that -run can choose it.
+func (tr *trial) part(name string, test func()) {
+	whole := tr.T
+	defer func() { tr.T = whole }()
+	whole.Run(name, func(t *testing.T) {
+		tr.T, tr.struck = t, 0
+		test()
 	})
 }

@@ -6,17 +6,19 @@ import (
 	"context"
 
 	"eim/internal/model"
+	"eim/internal/storage"
 	"eim/internal/store"
 	"eim/internal/store/connect"
 	"eim/internal/value"
 )
 
-// hook is asked before each call to a database, and once more after a COMMIT. Its error is the call's.
+// hook is asked before each call to a database or to storage, and once more after a commit. Its error is the call's.
 type hook func(call string) error
 
 const committed = "a COMMIT that succeeded"
 
 func (h hook) in(ctx context.Context) context.Context {
+	ctx = storage.WithWrapper(ctx, func(b storage.Backend) storage.Backend { return hookedStorage{b, h} })
 	return connect.WithWrapper(ctx, func(db store.DB) store.DB { return hookedDB{db, h} })
 }
 
@@ -47,6 +49,10 @@ func (db hookedDB) Begin(ctx context.Context, mode store.Mode) (store.Tx, error)
 	return hookedTx{Tx: tx, hook: db.hook}, nil
 }
 
+func (db hookedDB) Alone(ctx context.Context, q store.Query, each store.Each) (int64, error) {
+	return before(db.hook, q.SQL, func() (int64, error) { return db.DB.Alone(ctx, q, each) })
+}
+
 func (db hookedDB) Lock(ctx context.Context, locks store.Locks, waiting func(string)) (store.Held, error) {
 	held, err := before(db.hook, "Lock", func() (store.Held, error) { return db.DB.Lock(ctx, locks, waiting) })
 	if err != nil {
@@ -62,6 +68,14 @@ type hookedHeld struct {
 
 func (h hookedHeld) Begin(ctx context.Context, mode store.Mode) (store.Tx, error) {
 	return hookedDB{h.Held, h.hook}.Begin(ctx, mode)
+}
+
+func (h hookedHeld) Recover(ctx context.Context) error {
+	return h.hook.before("Recover", func() error { return h.Held.Recover(ctx) })
+}
+
+func (h hookedHeld) Guard(ctx context.Context, work func() error) error {
+	return h.hook.before("Guard", func() error { return h.Held.Guard(ctx, work) })
 }
 
 type hookedTx struct {
@@ -99,6 +113,18 @@ func (t hookedTx) Update(ctx context.Context, u store.Update) error {
 
 func (t hookedTx) Delete(ctx context.Context, by []*model.Column, keys []value.Row, each store.Each) error {
 	return t.hook.before("DELETE", func() error { return t.Tx.Delete(ctx, by, keys, each) })
+}
+
+func (t hookedTx) Respell(ctx context.Context, c *model.Column, values []value.Value) ([]value.Value, error) {
+	return before(t.hook, "Respell", func() ([]value.Value, error) { return t.Tx.Respell(ctx, c, values) })
+}
+
+func (t hookedTx) NewIDs(ctx context.Context, table *model.Table, count int) ([]value.Value, error) {
+	return before(t.hook, "NewIDs", func() ([]value.Value, error) { return t.Tx.NewIDs(ctx, table, count) })
+}
+
+func (t hookedTx) Definitions(ctx context.Context) ([]*store.Definition, error) {
+	return before(t.hook, "Definitions", func() ([]*store.Definition, error) { return t.Tx.Definitions(ctx) })
 }
 
 func (t hookedTx) Exec(ctx context.Context, sql string, args ...value.Value) (int64, error) {

@@ -88,7 +88,7 @@ func TestPostgresRestarts(t *testing.T) {
 			// Half-way through, a task is at work and must outlive the restart.
 			for i, n := range append([]int{tr.calls / 2}, tr.moments(tr.calls, effort(0, 2))...) {
 				again := tr.tryAt(n, "a restart", false, func(func()) error { return server.Restart(t.Context()) })
-				if again && i == 0 && !strings.HasSuffix(s.name, "sync") {
+				if again && i == 0 && len(tr.tasks("")) > 0 {
 					t.Error("the task gave up")
 				}
 			}

@@ -15,6 +15,8 @@ type scenario struct {
 	status  int
 }
 
+func (s scenario) feeds() bool { return strings.HasPrefix(s.name, "feed") }
+
 var changes = []string{"import EIM_COMPANY renames.csv --key CODE", "merge EIM_COMPANY merges.csv", "delete EIM_COMPANY gone.csv"}
 
 var scenarios = []scenario{
@@ -27,6 +29,7 @@ var scenarios = []scenario{
 	{"merge", nil, "merge EIM_COMPANY merges.csv", 0},
 	{"undo", changes[1:2], "undo 3", 0},
 	{"feed sync", changes, "feed sync", 0},
+	{"feed bulk", changes, "feed bulk lake", 0},
 	{"remote sync", changes, "remote sync", 0},
 }
 

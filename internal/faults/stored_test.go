@@ -86,7 +86,8 @@ func (w *world) unpack(format int) {
 	defer archive.Close()
 	must(w.T, os.CopyFS(".", archive))
 	if w.onPostgres() {
-		must(w.T, pgserver.Exec(w.Context(), w.db, w.read("dump.sql")))
+		// A dump empties the search path, and a pooler would keep that.
+		must(w.T, pgserver.Exec(w.Context(), w.db, w.read("dump.sql")+"\nRESET ALL"))
 	}
 }
 

@@ -36,8 +36,10 @@ type trial struct {
 	start, end, statuses, results []string
 	// earlier lists the tasks that came before the command.
 	earlier []string
-	// calls and commits count those of a clean run.
-	calls, commits int
+	// These count the calls of a clean run, and those of them that are of one kind.
+	calls, commits, storageCalls int
+	// struck counts the faults whose call was reached. Where calls overlap, their number varies.
+	struck int
 }
 
 // sample is the first scenario, which is the hardest, and some others. With -long it is all.
@@ -71,6 +73,8 @@ func newTrial(w *world, s scenario, size int) *trial {
 		defer mu.Unlock()
 		if tr.calls++; call == committed {
 			tr.commits++
+		} else if strings.HasPrefix(call, inStorage) {
+			tr.storageCalls++
 		}
 		return nil
 	})
@@ -107,7 +111,7 @@ func (tr *trial) try(fault string, faulty func() result) (again bool) {
 			tr.Logf("that was after %s, and eim said:\n%s", fault, outputs)
 		}
 	}()
-	if r.status == 2 || r.status == 3 && tr.status == 0 && tr.name != "feed sync" || strings.Contains(r.output, "SQL_ERROR") {
+	if r.status == 2 || r.status == 3 && tr.status == 0 && !tr.feeds() || strings.Contains(r.output, "SQL_ERROR") {
 		tr.Fatalf("the fault is taken for the user's, with status %d", r.status)
 	}
 	// A task can be over although its command failed. The next would be a task of its own.
@@ -135,7 +139,7 @@ func (tr *trial) judge() {
 		// The log holds just what was committed.
 		tr.ok("remote sync", "feed sync")
 	}
-	if tr.name != "feed sync" {
+	if !tr.feeds() {
 		tr.same("the copy and its source", tr.query(tr.remote, data...), tr.end)
 	}
 	if tr.name != "remote sync" {

@@ -29,12 +29,12 @@ func openBucket(at location) (*bucket, error) {
 
 func asPrefix(folder string) string { return strings.TrimLeft(path.Clean("/"+folder)+"/", "/") }
 
-func (b *bucket) open(ctx context.Context, name string) (io.ReadCloser, error) {
+func (b *bucket) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 	content, _, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, b.prefix+name, minio.GetObjectOptions{})
 	return content, b.failed("read", name, err)
 }
 
-func (b *bucket) list(ctx context.Context, folder string) (entries []Entry, err error) {
+func (b *bucket) List(ctx context.Context, folder string) (entries []Entry, err error) {
 	for object := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: b.prefix + asPrefix(folder), Recursive: true}) {
 		if object.Err != nil {
 			return nil, b.failed("list", folder, object.Err)
@@ -47,17 +47,17 @@ func (b *bucket) list(ctx context.Context, folder string) (entries []Entry, err 
 	return entries, ctx.Err()
 }
 
-func (b *bucket) remove(ctx context.Context, name string) error {
+func (b *bucket) Remove(ctx context.Context, name string) error {
 	return unlessMissing(b.failed("delete", name, b.client.RemoveObject(ctx, b.name, b.prefix+name, minio.RemoveObjectOptions{})))
 }
 
-func (b *bucket) removeFolder(ctx context.Context, folder string) error {
-	entries, err := b.list(ctx, folder)
+func (b *bucket) RemoveFolder(ctx context.Context, folder string) error {
+	entries, err := b.List(ctx, folder)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
-		if err := b.remove(ctx, entry.Name); err != nil {
+		if err := b.Remove(ctx, entry.Name); err != nil {
 			return err
 		}
 	}
@@ -84,7 +84,7 @@ type upload struct {
 	send  func(content io.Reader, size int64) error
 }
 
-func (b *bucket) create(ctx context.Context, name string) (File, error) {
+func (b *bucket) Create(ctx context.Context, name string) (File, error) {
 	spool, err := os.CreateTemp("", "eim-upload-*")
 	if err != nil {
 		return nil, err

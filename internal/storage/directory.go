@@ -18,11 +18,11 @@ func (d directory) path(name string) string {
 	return filepath.Join(string(d), filepath.FromSlash(name))
 }
 
-func (d directory) open(_ context.Context, name string) (io.ReadCloser, error) {
+func (d directory) Open(_ context.Context, name string) (io.ReadCloser, error) {
 	return os.Open(d.path(name))
 }
 
-func (d directory) create(_ context.Context, name string) (File, error) {
+func (d directory) Create(_ context.Context, name string) (File, error) {
 	if err := makeDirectory(filepath.Dir(d.path(name))); err != nil {
 		return nil, err
 	}
@@ -38,7 +38,7 @@ func makeDirectory(path string) error {
 	return nil
 }
 
-func (d directory) list(_ context.Context, folder string) (entries []Entry, err error) {
+func (d directory) List(_ context.Context, folder string) (entries []Entry, err error) {
 	// The separator makes the walk enter a folder that is a symbolic link.
 	err = filepath.WalkDir(d.path(folder)+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() || tabular.IsUnfinished(entry.Name()) {
@@ -55,11 +55,11 @@ func (d directory) list(_ context.Context, folder string) (entries []Entry, err 
 	return entries, err
 }
 
-func (d directory) remove(_ context.Context, name string) error {
+func (d directory) Remove(_ context.Context, name string) error {
 	return unlessMissing(os.Remove(d.path(name)))
 }
 
-func (d directory) removeFolder(_ context.Context, folder string) error {
+func (d directory) RemoveFolder(_ context.Context, folder string) error {
 	return os.RemoveAll(d.path(folder))
 }
 

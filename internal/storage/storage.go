@@ -37,18 +37,33 @@ type Entry struct {
 	Modified time.Time
 }
 
-// backend is given only names that stay inside its folder.
-type backend interface {
-	open(ctx context.Context, name string) (io.ReadCloser, error)
-	create(ctx context.Context, name string) (File, error)
-	list(ctx context.Context, folder string) ([]Entry, error)
-	remove(ctx context.Context, name string) error
-	removeFolder(ctx context.Context, folder string) error
+// Backend is a directory or a bucket. It is given only names that stay inside its folder.
+type Backend interface {
+	Open(ctx context.Context, name string) (io.ReadCloser, error)
+	Create(ctx context.Context, name string) (File, error)
+	List(ctx context.Context, folder string) ([]Entry, error)
+	Remove(ctx context.Context, name string) error
+	RemoveFolder(ctx context.Context, folder string) error
 }
 
 // Folder holds files by name. Names have slashes on every system, and cannot lead outside it.
 // It is safe for concurrent use.
-type Folder struct{ files backend }
+type Folder struct{ files Backend }
+
+type wrapperKey struct{}
+
+// WithWrapper returns a context in which every Folder passes its backend through wrap, so that a
+// test can make any of a command's calls fail.
+func WithWrapper(ctx context.Context, wrap func(Backend) Backend) context.Context {
+	return context.WithValue(ctx, wrapperKey{}, wrap)
+}
+
+func (f *Folder) backend(ctx context.Context) Backend {
+	if wrap, ok := ctx.Value(wrapperKey{}).(func(Backend) Backend); ok {
+		return wrap(f.files)
+	}
+	return f.files
+}
 
 // OpenFolder prepares to use the folder at a location, which need not exist yet.
 func OpenFolder(text string) (*Folder, error) {
@@ -64,7 +79,7 @@ func (f *Folder) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 	if err := checkName(name); err != nil {
 		return nil, err
 	}
-	return f.files.open(ctx, name)
+	return f.backend(ctx).Open(ctx, name)
 }
 
 // Create starts a file, and makes the folders that lead to it. The context also governs Commit.
@@ -72,7 +87,7 @@ func (f *Folder) Create(ctx context.Context, name string) (File, error) {
 	if err := checkName(name); err != nil {
 		return nil, err
 	}
-	return f.files.create(ctx, name)
+	return f.backend(ctx).Create(ctx, name)
 }
 
 // Put stores all that content holds as a file.
@@ -95,7 +110,7 @@ func (f *Folder) List(ctx context.Context, folder string) ([]Entry, error) {
 			return nil, err
 		}
 	}
-	entries, err := f.files.list(ctx, folder)
+	entries, err := f.backend(ctx).List(ctx, folder)
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries, err
 }
@@ -105,7 +120,7 @@ func (f *Folder) Delete(ctx context.Context, name string) error {
 	if err := checkName(name); err != nil {
 		return err
 	}
-	return f.files.remove(ctx, name)
+	return f.backend(ctx).Remove(ctx, name)
 }
 
 // DeleteFolder removes a subfolder with all that it holds. One that is not there is no error.
@@ -113,7 +128,7 @@ func (f *Folder) DeleteFolder(ctx context.Context, folder string) error {
 	if err := checkName(folder); err != nil {
 		return err
 	}
-	return f.files.removeFolder(ctx, folder)
+	return f.backend(ctx).RemoveFolder(ctx, folder)
 }
 
 func checkName(name string) error {
