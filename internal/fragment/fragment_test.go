@@ -305,9 +305,21 @@ func FuzzParse(f *testing.F) {
 	}
 	db := must(connect.Open(f.Context(), dbtest.SQLite(f), connect.Options{Create: true}))
 	f.Cleanup(func() { db.Close() })
+	must(schema.Init(f.Context(), db, nil, nil))
+	scope := accountScope()
 	f.Fuzz(func(t *testing.T, text string) {
+		if condition, err := fragment.Condition(text, scope); err == nil {
+			query := store.Query{SQL: "SELECT 1 FROM S_ORG_EXT, S_PARTY, S_ORG_EXT_X WHERE " + condition.Render(db.Dialect(), nil)}
+			err := store.In(t.Context(), db, store.Snapshot, func(tx store.Tx) error {
+				_, err := tx.Query(t.Context(), query, func(value.Row) error { return nil })
+				return err
+			})
+			if err != nil && (strings.Contains(err.Error(), "syntax error") || strings.Contains(err.Error(), "unrecognized token")) {
+				t.Errorf("%q renders as %s: %v", text, query.SQL, err)
+			}
+		}
 		for _, read := range []func(string, fragment.Scope) (job.SQL, error){fragment.Condition, fragment.Statement} {
-			sql, err := read(text, accountScope())
+			sql, err := read(text, scope)
 			if err != nil {
 				continue
 			}
