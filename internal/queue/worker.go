@@ -130,8 +130,11 @@ func (w *worker) newClient() (riverClient, error) {
 	return w.pool.client(river.Config{
 		ID: w.ID, Workers: workers, PeriodicJobs: []*river.PeriodicJob{hourly},
 		Queues: map[string]river.QueueConfig{
-			river.QueueDefault: {MaxWorkers: w.options.Tasks}, batchQueue: {MaxWorkers: w.options.Tasks}, choreQueue: {MaxWorkers: 1},
+			river.QueueDefault: {MaxWorkers: w.options.Tasks}, batchQueue: {MaxWorkers: w.options.Tasks},
+			choreQueue: {MaxWorkers: 1, FetchPollInterval: time.Second},
 		},
+		// A LISTEN would stay on a pooler's connection when that goes to another client.
+		PollOnly: true, FetchPollInterval: 200 * time.Millisecond,
 		JobTimeout: -1, SoftStopTimeout: w.options.Grace, FetchCooldown: 10 * time.Millisecond,
 	})
 }

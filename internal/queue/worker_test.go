@@ -148,3 +148,17 @@ func TestCancelRunningTask(t *testing.T) {
 		t.Errorf("%s accounts are left after the undo", left)
 	}
 }
+
+// A pooler in transaction mode would pass a listening connection on to other clients.
+func TestAWorkerDoesNotListen(t *testing.T) {
+	s := newSite(t, dbtest.Postgres(t), queue.Options{})
+	ctx, stop := context.WithCancel(t.Context())
+	var listening string
+	err := s.Work(ctx, queue.WorkerOptions{Ready: func() {
+		listening = s.query("SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'LISTEN%'")
+		stop()
+	}})
+	if err != nil || listening != "0" {
+		t.Errorf("%s connections listen: %v", listening, err)
+	}
+}
