@@ -3,6 +3,7 @@ package server_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,7 +18,10 @@ import (
 func (s *site) wantAccounts(names string) {
 	s.t.Helper()
 	t := s.run(auth.Operator, `{"export": {"table": "accounts", "columns": ["NAME"]}}`, `"state":"finished"`)
-	if got := strings.Join(strings.Fields(s.call(auth.Viewer, fmt.Sprintf("GET /tasks/%d/export", t.Task), "", http.StatusOK))[1:], " "); got != names {
+	found := strings.Fields(s.call(auth.Viewer, fmt.Sprintf("GET /tasks/%d/export", t.Task), "", http.StatusOK))[1:]
+	// Tasks that were queued together run in any order.
+	slices.Sort(found)
+	if got := strings.Join(found, " "); got != names {
 		s.t.Errorf("the accounts are %q, want %q", got, names)
 	}
 }
