@@ -18,7 +18,9 @@ const binaryPrefix = `\x`
 // The constructors fail only on options that are wrong.
 var (
 	compressor = sync.OnceValue(func() *zstd.Encoder {
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<18))
+		// The hexadecimal of a binary value repeats nothing, and only entropy coding halves it again.
+		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<18),
+			zstd.WithAllLitEntropyCompression(true))
 		return encoder
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	lib "modernc.org/sqlite/lib"
 
@@ -69,7 +70,7 @@ func (c *codec) classify(s string) (d datum, exact bool) {
 	text := datum{class: lib.SQLITE_TEXT, bytes: s}
 	if digits, ok := strings.CutPrefix(s, hexPrefix); ok && c.kind != value.KindText {
 		if bytes, err := hex.DecodeString(digits); err == nil && digits == strings.ToLower(digits) {
-			return datum{class: lib.SQLITE_BLOB, bytes: string(bytes)}, true
+			return datum{class: lib.SQLITE_BLOB, bytes: unsafe.String(unsafe.SliceData(bytes), len(bytes))}, true
 		}
 	}
 	switch {

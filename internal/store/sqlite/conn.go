@@ -111,6 +111,7 @@ func (c *conn) compile(text uintptr) (handle, rest uintptr, err error) {
 }
 
 func (c *conn) discard(sql string) {
+	c.cache[sql].reset()
 	lib.Xsqlite3_finalize(c.tls, c.cache[sql].handle)
 	delete(c.cache, sql)
 	c.cacheSize -= len(sql)

@@ -14,11 +14,8 @@ import (
 	"eim/internal/value"
 )
 
-// What SQLite does with bound memory: use it where it is, or copy it.
-const (
-	inPlace uintptr = 0
-	copied          = ^uintptr(0)
-)
+// inPlace has SQLite use bound memory where it is.
+const inPlace uintptr = 0
 
 // stmt is a prepared statement.
 type stmt struct {
@@ -26,6 +23,8 @@ type stmt struct {
 	handle uintptr
 	// borrowed lets the rows of the next run share one buffer.
 	borrowed bool
+	// large holds the bound values that the arena had no room for.
+	large []uintptr
 }
 
 // bind gives the parameter at, counted from 1, a value of a column.
@@ -53,7 +52,7 @@ func (s *stmt) bind(at int32, column *codec, v value.Value) error {
 
 func (s *stmt) bindBytes(at, class int32, data string) error {
 	c := s.conn
-	address, keeping := c.arena+uintptr(c.used), inPlace
+	address := c.arena + uintptr(c.used)
 	if len(data) < arenaSize-c.used {
 		c.used += copy(libc.GoBytes(address, len(data)), data)
 	} else {
@@ -61,14 +60,13 @@ func (s *stmt) bindBytes(at, class int32, data string) error {
 		if address, err = libc.CString(data); err != nil {
 			return err
 		}
-		defer libc.Xfree(c.tls, address)
-		keeping = copied
+		s.large = append(s.large, address)
 	}
 	var code int32
 	if class == lib.SQLITE_TEXT {
-		code = lib.Xsqlite3_bind_text64(c.tls, s.handle, at, address, uint64(len(data)), keeping, lib.SQLITE_UTF8)
+		code = lib.Xsqlite3_bind_text64(c.tls, s.handle, at, address, uint64(len(data)), inPlace, lib.SQLITE_UTF8)
 	} else {
-		code = lib.Xsqlite3_bind_blob64(c.tls, s.handle, at, address, uint64(len(data)), keeping)
+		code = lib.Xsqlite3_bind_blob64(c.tls, s.handle, at, address, uint64(len(data)), inPlace)
 	}
 	if code != lib.SQLITE_OK {
 		return c.failure(code)
@@ -144,7 +142,10 @@ func (s *stmt) failure(code int32) error {
 func (s *stmt) reset() {
 	lib.Xsqlite3_reset(s.conn.tls, s.handle)
 	lib.Xsqlite3_clear_bindings(s.conn.tls, s.handle)
-	s.conn.used, s.borrowed = 0, false
+	for _, address := range s.large {
+		libc.Xfree(s.conn.tls, address)
+	}
+	s.conn.used, s.borrowed, s.large = 0, false, nil
 }
 
 // rowReader spells a row's values into one buffer, so that a row costs one allocation.

@@ -37,6 +37,10 @@ func (t *tx) watcher(table *model.Table, facts *tableFacts) (*watcher, error) {
 	if facts.Reactive || !facts.stored || facts.acts && len(table.Referrers) > 0 {
 		return nil, nil
 	}
+	// The hook would make two more copies of each file.
+	if table.Attachment != nil {
+		return nil, nil
+	}
 	places := make([]int32, len(table.Columns))
 	for i, c := range table.Columns {
 		at := slices.IndexFunc(facts.Columns, func(info store.ColumnInfo) bool { return strings.EqualFold(info.Name, c.Name) })

@@ -156,11 +156,16 @@ func (t *tx) update(facts *tableFacts, u store.Update) (int64, error) {
 	if err != nil || len(u.Columns) == len(table.ID) {
 		return int64(len(u.Rows)), err
 	}
+	// A list of rows is copied into two temporary tables, which one row, perhaps a large one, can do without.
+	source := " = eim_new.column%d"
+	if len(u.Rows) == 1 {
+		source = " = ?%d"
+	}
 	var set, match []string
 	inputs := make([]input, len(u.Columns))
 	for i, c := range u.Columns {
 		inputs[i] = input{codec: codecs[i], at: i}
-		if given := fmt.Sprintf(" = eim_new.column%d", i+1); i < len(table.ID) {
+		if given := fmt.Sprintf(source, i+1); i < len(table.ID) {
 			match = append(match, qualified(c)+given)
 		} else {
 			set = append(set, bare(c)+given)
@@ -172,8 +177,12 @@ func (t *tx) update(facts *tableFacts, u store.Update) (int64, error) {
 	}
 	var total int64
 	for chunk := range slices.Chunk(u.Rows, rowsPerStatement(indexed, len(inputs))) {
-		s, err := t.conn.prepare(fmt.Sprintf("UPDATE%s %s SET %s FROM (%s) AS eim_new WHERE %s", onConflict(facts), quote(table.Name),
-			strings.Join(set, ", "), values(parameters(len(inputs)), len(chunk)), strings.Join(match, " AND ")))
+		from := ""
+		if len(u.Rows) > 1 {
+			from = " FROM (" + values(parameters(len(inputs)), len(chunk)) + ") AS eim_new"
+		}
+		s, err := t.conn.prepare(fmt.Sprintf("UPDATE%s %s SET %s%s WHERE %s", onConflict(facts), quote(table.Name),
+			strings.Join(set, ", "), from, strings.Join(match, " AND ")))
 		if err != nil {
 			return 0, err
 		}
