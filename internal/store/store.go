@@ -115,6 +115,8 @@ type Select struct {
 	// OrderBy compares text byte by byte. It and Limit do not go with By.
 	OrderBy []*model.Column
 	Limit   int
+	// Indexed promises an index in the order of OrderBy that also serves Where, so nothing need be sorted.
+	Indexed bool
 	// Borrowed promises that no value is kept beyond its row's call, which spares a copy.
 	Borrowed bool
 	// ForUpdate keeps others from changing the rows until the transaction ends.

@@ -137,7 +137,7 @@ func (c *chunk) value(record int, at mainSlot) value.Value {
 // and returns nil, if they are so many that a search for each record costs less.
 func (p *plan) readRange(ctx context.Context, from lookup.Reader, part *part, records []value.Row) ([][]value.Row, error) {
 	d, owner := p.from.Dialect(), part.index.By[0]
-	q := store.Select{Table: part.rows.Table, Columns: part.rows.Columns, OrderBy: part.index.By, Limit: searchCost * len(records)}
+	q := store.Select{Table: part.rows.Table, Columns: part.rows.Columns, OrderBy: part.index.By, Indexed: true, Limit: searchCost * len(records)}
 	q.Where = fmt.Sprintf("%s BETWEEN %s AND %s", d.Column(owner), d.Literal(records[0][0], owner.Type), d.Literal(records[len(records)-1][0], owner.Type))
 	groups, firsts := make([][]value.Row, len(records)), make([]value.Row, len(records))
 	slab, slot := value.NewSlab(len(records), len(q.Columns)), part.rows.Slot(owner)

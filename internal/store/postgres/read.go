@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,7 +24,11 @@ func (t *tx) Select(ctx context.Context, q store.Select, each store.Each) error 
 	if q.Limit > 0 {
 		sql += " LIMIT " + strconv.Itoa(q.Limit)
 	}
-	_, err := t.run(ctx, statement{sql: sql + locking(q), each: each, borrowed: q.Borrowed, table: q.Table})
+	s := statement{sql: sql + locking(q), each: each, borrowed: q.Borrowed, table: q.Table}
+	if q.Indexed {
+		s.without = []string{"sort"}
+	}
+	_, err := t.run(ctx, s)
 	return err
 }
 
@@ -86,7 +91,8 @@ func locking(q store.Select) string {
 // sortKey orders a column as SQLite does: text by its bytes, and NULL first.
 func (d dialect) sortKey(c *model.Column) string {
 	key := d.qualified(c)
-	if isText(c) {
+	// The ids of eim's own tables have that collation, and an expression would cost each row a copy.
+	if isText(c) && (c.Table.Adopted || !slices.Contains(c.Table.ID, c)) {
 		key += `::text COLLATE "C"`
 	}
 	if !c.Required {
