@@ -49,10 +49,7 @@ func put[T any](ctx context.Context, tx store.Tx, t *model.Table, id value.Row, 
 	if err != nil {
 		return err
 	}
-	if err := remove(ctx, tx, t, id...); err != nil {
-		return err
-	}
-	return tx.Insert(ctx, t.Columns, []value.Row{append(append(id, value.Value(encoded)), more...)})
+	return store.Put(ctx, tx, t, append(append(id, value.Value(encoded)), more...)...)
 }
 
 // remove deletes the rows whose id starts with some values.

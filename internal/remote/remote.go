@@ -211,8 +211,5 @@ func putJSON(ctx context.Context, tx store.Tx, table *model.Table, name string, 
 	if err != nil {
 		return err
 	}
-	d := tx.Dialect()
-	_, err = tx.Exec(ctx, fmt.Sprintf("INSERT INTO %s (%s, %s) VALUES ($1, $2) ON CONFLICT (%[2]s) DO UPDATE SET %[3]s = excluded.%[3]s",
-		d.Table(table), d.Column(table.Columns[0]), d.Column(table.Columns[1])), value.Value(name), value.Value(text))
-	return err
+	return store.Put(ctx, tx, table, value.Value(name), value.Value(text))
 }

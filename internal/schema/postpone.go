@@ -38,7 +38,7 @@ func Rebuild(ctx context.Context, db store.DB, tables []*model.Table) error {
 	var missing []model.Index
 	var notes []value.Row
 	err := store.In(ctx, db, store.Snapshot, func(tx store.Tx) error {
-		settings, err := read(ctx, tx)
+		settings, err := read(ctx, tx, "")
 		for _, t := range postponed(settings, tables) {
 			missing, notes = append(missing, t.AllIndexes()...), append(notes, value.Row{value.Value(postponedSetting(t))})
 		}

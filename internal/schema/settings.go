@@ -43,24 +43,19 @@ const (
 
 // Get returns a setting, or Null if it has none.
 func Get(ctx context.Context, tx store.Tx, name string) (value.Value, error) {
-	settings, err := read(ctx, tx, name)
+	d := tx.Dialect()
+	settings, err := read(ctx, tx, d.Column(Settings.ID[0])+" = "+d.Literal(value.Text(name), value.Type{}))
 	return settings[name], err
 }
 
 // Set adds or replaces a setting.
 func Set(ctx context.Context, tx store.Tx, name string, v value.Value) error {
-	d := tx.Dialect()
-	_, err := tx.Exec(ctx, fmt.Sprintf("INSERT INTO %s (%s, %s) VALUES ($1, $2) ON CONFLICT (%[2]s) DO UPDATE SET %[3]s = excluded.%[3]s",
-		d.Table(Settings), d.Column(Settings.Columns[0]), d.Column(Settings.Columns[1])), value.Text(name), v)
-	return err
+	return store.Put(ctx, tx, Settings, value.Text(name), v)
 }
 
-// read returns the named settings, or all of them.
-func read(ctx context.Context, tx store.Tx, names ...string) (map[string]value.Value, error) {
-	q := store.Select{Table: Settings, Columns: Settings.Columns}
-	for _, name := range names {
-		q.By, q.Keys = Settings.ID, append(q.Keys, value.Row{value.Text(name)})
-	}
+// read returns the settings that meet a condition, or for "" all of them.
+func read(ctx context.Context, tx store.Tx, where string) (map[string]value.Value, error) {
+	q := store.Select{Table: Settings, Columns: Settings.Columns, Where: where}
 	settings := map[string]value.Value{}
 	err := tx.Select(ctx, q, func(row value.Row) error {
 		settings[row[0].String()] = row[1]
@@ -97,7 +92,7 @@ type createdTable struct {
 }
 
 func readState(ctx context.Context, tx store.Tx) (state, error) {
-	settings, err := read(ctx, tx)
+	settings, err := read(ctx, tx, "")
 	if err != nil {
 		return state{}, err
 	}

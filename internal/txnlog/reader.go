@@ -24,22 +24,12 @@ func (r Reader) Hold(ctx context.Context, tx store.Tx) error {
 	if err != nil {
 		return err
 	}
-	return r.put(ctx, tx, head, "N", "NOTHING")
+	return store.PutNew(ctx, tx, readers, value.Value(r), value.Int(head), "N")
 }
 
 // Advance records that the reader has all changes up to a position.
 func (r Reader) Advance(ctx context.Context, tx store.Tx, to Position) error {
-	d := tx.Dialect()
-	update := fmt.Sprintf("UPDATE SET %[1]s = excluded.%[1]s, %[2]s = excluded.%[2]s", d.Column(readers.Columns[1]), d.Column(readers.Columns[2]))
-	return r.put(ctx, tx, to, "Y", update)
-}
-
-func (r Reader) put(ctx context.Context, tx store.Tx, at Position, loaded value.Value, onConflict string) error {
-	d := tx.Dialect()
-	_, err := tx.Exec(ctx, fmt.Sprintf("INSERT INTO %s (%s, %s, %s) VALUES ($1, %d, $2) ON CONFLICT (%[2]s) DO %[6]s",
-		d.Table(readers), d.Column(readers.Columns[0]), d.Column(readers.Columns[1]), d.Column(readers.Columns[2]), at, onConflict),
-		value.Value(r), loaded)
-	return err
+	return store.Put(ctx, tx, readers, value.Value(r), value.Int(to), "Y")
 }
 
 // Forget removes the reader, if it exists.
