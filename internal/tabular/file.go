@@ -21,7 +21,7 @@ type File struct {
 	unsent int
 }
 
-const writebackBytes = 4 << 20
+const writebackBytes = 1 << 20
 
 // Create starts a file that Commit will put at path, in place of any that is there. It refuses
 // to replace one of inputs, by whatever name. Devices and pipes are written directly.

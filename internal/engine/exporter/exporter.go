@@ -50,11 +50,11 @@ type Request struct {
 
 	// Progress, if set, hears how many records are done. The total is zero until it is known.
 	Progress func(done, total int)
-	// Referred, if set, hears of the records that the rows name, at least once each.
+	// Referred, if set, hears of the records that the rows name, at least once each. The id is reused.
 	Referred func(t *model.Table, id value.Row)
 }
 
-// Each receives a row and the id of its record. The row is reused; its values are not. It
+// Each receives a row and the id of its record. Both are reused; their values are not. It
 // must not use the transaction.
 type Each func(id, row value.Row) error
 
@@ -92,7 +92,7 @@ func Read(ctx context.Context, from Source, m *model.Model, r Request, each Each
 			return summary, err
 		}
 		summary.Records, summary.Rows = summary.Records+len(c.target.rows), summary.Rows+rows
-		if r.Progress != nil {
+		if p.arenas.Give(c.arena); r.Progress != nil {
 			r.Progress(summary.Records, c.total)
 		}
 	}

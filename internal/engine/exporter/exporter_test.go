@@ -159,7 +159,7 @@ func TestChosenIDs(t *testing.T) {
 		read := func(ids []value.Row) (found []value.Row, rows []string) {
 			r.IDs = ids
 			_, err := exporter.Read(t.Context(), tx, db.Model(), r, func(id, row value.Row) error {
-				found, rows = append(found, id), append(rows, value.Join(row).String())
+				found, rows = append(found, slices.Clone(id)), append(rows, value.Join(row).String())
 				return nil
 			})
 			check(t, err)

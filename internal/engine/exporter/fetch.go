@@ -10,8 +10,12 @@ import (
 	"eim/internal/value"
 )
 
-// searchCost is what finding a record's rows in an index costs, in rows read from a range.
-const searchCost = 8
+const (
+	// searchCost is what finding a record's rows in an index costs, in rows read from a range.
+	searchCost = 8
+	// likelyChunks is the least that a scan which is still running is taken to have.
+	likelyChunks = 16
+)
 
 // chunk is all that the database says of some records.
 type chunk struct {
@@ -19,6 +23,8 @@ type chunk struct {
 	main, children []grouped
 	// total counts the records of all chunks, once that is known.
 	total int
+	// arena holds its slices.
+	arena *value.Arena
 }
 
 // fetched is some rows of one table, and what their links found.
@@ -40,22 +46,28 @@ type grouped struct {
 }
 
 func (p *plan) fetchAll(ctx context.Context, from lookup.Reader, records *shelf, out chan<- *chunk) error {
-	return records.each(func(rows []value.Row) error {
-		count, all := records.size()
-		c, err := p.fetch(ctx, lookup.Session{Reader: from, Parts: float64(count) / float64(len(rows))}, rows)
+	for {
+		arena := p.arenas.Take()
+		rows, err := records.next(arena)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		total, known := records.size()
+		parts := float64(total) / float64(len(rows))
+		if !known {
+			total, parts = 0, max(parts, likelyChunks)
+		}
+		c, err := p.fetch(ctx, lookup.Session{Reader: from, Parts: parts, Arena: arena}, rows)
 		if err != nil {
 			return err
 		}
-		if all {
-			c.total = count
-		}
+		c.total, c.arena = total, arena
 		select {
 		case out <- c:
-			return nil
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-	})
+	}
 }
 
 func (p *plan) fetch(ctx context.Context, s lookup.Session, records []value.Row) (c *chunk, err error) {
@@ -83,7 +95,7 @@ func (p *plan) fetch(ctx context.Context, s lookup.Session, records []value.Row)
 func (p *plan) fetchPart(ctx context.Context, s lookup.Session, part *part, c *chunk) (g grouped, err error) {
 	var groups [][]value.Row
 	if part.ranged {
-		groups, err = p.readRange(ctx, s.Reader, part, c.target.rows)
+		groups, err = p.readRange(ctx, s, part, c.target.rows)
 		part.ranged = groups != nil
 	}
 	if err == nil && groups == nil {
@@ -92,8 +104,8 @@ func (p *plan) fetchPart(ctx context.Context, s lookup.Session, part *part, c *c
 	if err != nil {
 		return g, err
 	}
-	rows := make([]value.Row, 0, len(groups))
-	g.starts = make([]int, len(groups)+1)
+	rows := value.Make[value.Row](s.Arena, len(groups))[:0]
+	g.starts = value.Make[int](s.Arena, len(groups)+1)
 	for i, group := range groups {
 		rows = append(rows, group...)
 		g.starts[i+1] = len(rows)
@@ -135,14 +147,14 @@ func (c *chunk) value(record int, at mainSlot) value.Value {
 
 // readRange reads a part's rows for all ids from the first record's to the last's. It gives up,
 // and returns nil, if they are so many that a search for each record costs less.
-func (p *plan) readRange(ctx context.Context, from lookup.Reader, part *part, records []value.Row) ([][]value.Row, error) {
+func (p *plan) readRange(ctx context.Context, s lookup.Session, part *part, records []value.Row) ([][]value.Row, error) {
 	d, owner := p.from.Dialect(), part.index.By[0]
 	q := store.Select{Table: part.rows.Table, Columns: part.rows.Columns, OrderBy: part.index.By, Indexed: true, Limit: searchCost * len(records)}
 	q.Where = fmt.Sprintf("%s BETWEEN %s AND %s", d.Column(owner), d.Literal(records[0][0], owner.Type), d.Literal(records[len(records)-1][0], owner.Type))
-	groups, firsts := make([][]value.Row, len(records)), make([]value.Row, len(records))
-	slab, slot := value.NewSlab(len(records), len(q.Columns)), part.rows.Slot(owner)
+	groups, firsts := value.Make[[]value.Row](s.Arena, len(records)), value.Make[value.Row](s.Arena, len(records))
+	slab, slot := s.Arena.NewSlab(len(records), len(q.Columns)), part.rows.Slot(owner)
 	at, count := 0, 0
-	err := from.Select(ctx, q, func(row value.Row) error {
+	err := s.Reader.Select(ctx, q, func(row value.Row) error {
 		for count++; at < len(records)-1 && records[at][0] < row[slot]; {
 			at++
 		}

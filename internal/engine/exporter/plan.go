@@ -14,6 +14,7 @@ type plan struct {
 	Request
 	from   Source
 	finder lookup.Finder
+	arenas value.Arenas
 
 	target table
 	// main holds the other main tables, and children the child tables, that fill some cell.

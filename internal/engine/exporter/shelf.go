@@ -90,18 +90,23 @@ func (s *shelf) size() (count int, ended bool) {
 	return s.count, s.ended
 }
 
-// each hands over the chunks as they come, until the end. The caller may keep their rows.
+// next waits for a chunk, and returns its rows in an arena, which may be nil. After the last it returns none.
+func (s *shelf) next(arena *value.Arena) ([]value.Row, error) {
+	c, err := s.take()
+	rows, slab := value.Make[value.Row](arena, c.rows), arena.NewSlab(c.rows, s.width)
+	for i := 0; err == nil && i < len(rows); i++ {
+		rows[i] = slab.Row()
+		c.data, err = value.DecodeRow(c.data, rows[i])
+	}
+	return rows, err
+}
+
+// each hands over the chunks. The caller may keep their rows.
 func (s *shelf) each(use func([]value.Row) error) error {
 	for {
-		c, err := s.take()
-		if err != nil || c.rows == 0 {
+		rows, err := s.next(nil)
+		if err != nil || len(rows) == 0 {
 			return err
-		}
-		rows := value.Rows(c.rows, s.width)
-		for _, row := range rows {
-			if c.data, err = value.DecodeRow(c.data, row); err != nil {
-				return err
-			}
 		}
 		if err := use(rows); err != nil {
 			return err
@@ -109,7 +114,6 @@ func (s *shelf) each(use func([]value.Row) error) error {
 	}
 }
 
-// take waits for the next chunk. After the last it returns one without rows.
 func (s *shelf) take() (c shelved, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
