@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.yaml.in/yaml/v4"
 
@@ -106,18 +106,25 @@ func (e Engine) check(m *model.Model) error {
 	return storage.Check(e.URL)
 }
 
-var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN _.-]*$`)
-
 // checkName admits only what is a plain part of a file's name on every system.
 func checkName(name string) error {
 	const longest = 100
 	switch {
 	case name == "":
 		return errors.New("name is missing")
-	case len(name) > longest || !namePattern.MatchString(name):
+	case len(name) > longest || !isPlain(name):
 		return fmt.Errorf("name is %.120q; it must start with a letter or digit, go on with those, spaces or _ . - and have at most %d bytes", name, longest)
 	}
 	return nil
+}
+
+func isPlain(name string) bool {
+	for at, r := range name {
+		if !unicode.In(r, unicode.Letter, unicode.Number) && (at == 0 || !unicode.IsMark(r) && !strings.ContainsRune(" _.-", r)) {
+			return false
+		}
+	}
+	return true
 }
 
 // checkApart refuses engines that would write among each other's files.
