@@ -26,9 +26,11 @@ type Result struct {
 
 func (r *Result) counting(to sink) sink {
 	return func(code txnlog.Code, columns []*model.Column, rows []value.Row) error {
-		if code == txnlog.Replace {
+		switch {
+		case columns[0].Table == borrowed:
+		case code == txnlog.Replace:
 			r.Written += len(rows)
-		} else {
+		default:
 			r.Deleted += len(rows)
 		}
 		return to(code, columns, rows)

@@ -210,16 +210,17 @@ func (l *limiter) write(ctx context.Context, t *model.Table, moves []move) error
 			returned = append(returned, borrowedRow(t, m.key))
 		}
 	}
-	if len(gone) > 0 {
-		if err := l.to(txnlog.DeleteSet, t.ID, gone); err != nil {
+	for _, w := range []struct {
+		code txnlog.Code
+		id   []*model.Column
+		rows []value.Row
+	}{{txnlog.DeleteSet, t.ID, gone}, {txnlog.DeleteSet, borrowed.ID, returned}, {txnlog.Replace, borrowed.ID, lent}} {
+		if len(w.rows) == 0 {
+			continue
+		}
+		if err := l.to(w.code, w.id, w.rows); err != nil {
 			return err
 		}
-	}
-	if err := l.copy.tx.Delete(ctx, borrowed.ID, returned, nil); err != nil {
-		return err
-	}
-	if err := l.copy.tx.Insert(ctx, borrowed.ID, lent); err != nil {
-		return err
 	}
 	columns := change.IDFirst(t)
 	return send(ctx, l.source.tx, t, put, func(row value.Row) {

@@ -15,11 +15,15 @@ import (
 )
 
 // outbox holds the DX files that wait for one copy. Any of them can be made again from the log.
-type outbox struct{ folder, database string }
+type outbox struct {
+	folder, database, extract string
+	// limited says that a file suits only the position that it follows, as it goes by what the copy held there.
+	limited bool
+}
 
 func (s *Source) outbox(ctx context.Context, tx store.Tx, n *node) (outbox, error) {
 	folder, database, err := s.Docking.Folder(ctx, tx)
-	return outbox{filepath.Join(folder, "remote", n.Name, "outbox"), database}, err
+	return outbox{filepath.Join(folder, "remote", n.Name, "outbox"), database, n.Extract, n.Organization != ""}, err
 }
 
 // span is the positions that a file holds.
@@ -45,11 +49,14 @@ func (o outbox) spans() (all []span, err error) {
 	return all, nil
 }
 
+// fits reports whether a file that follows one position can be applied to a copy at another.
+func (o outbox) fits(after, at txnlog.Position) bool { return after == at || after < at && !o.limited }
+
 // waiting lists the files that take a copy on from a position, and where they leave it.
 func (o outbox) waiting(at txnlog.Position) (paths []string, end txnlog.Position, err error) {
 	all, err := o.spans()
 	for _, s := range all {
-		if s.first <= at+1 && s.last > at {
+		if o.fits(s.first-1, at) && s.last > at {
 			paths, at = append(paths, o.path(s)), s.last
 		}
 	}
@@ -67,25 +74,19 @@ func (o outbox) clear(at txnlog.Position) error {
 	return err
 }
 
-// route adds a file with what neither a copy at a position nor its outbox holds, if anything.
-func (o outbox) route(ctx context.Context, s *txnlog.Snapshot, n *node, at txnlog.Position) (path string, err error) {
-	if err := s.Check(ctx, at, s.Model.Tables); err != nil {
-		return "", err
+// add writes the file that leads from one position to a later one, and returns its path.
+func (o outbox) add(after, through txnlog.Position, fill func(sink) error) (path string, err error) {
+	if after >= through {
+		return "", nil
 	}
-	_, after, err := o.waiting(at)
-	if err != nil || after >= s.Head {
-		return "", err
-	}
-	path = o.path(span{after + 1, s.Head})
-	file, err := txnlog.CreateFile(path, txnlog.Header{Database: o.database, Extract: n.Extract, After: after, Through: s.Head})
+	path = o.path(span{after + 1, through})
+	file, err := txnlog.CreateFile(path, txnlog.Header{Database: o.database, Extract: o.extract, After: after, Through: through})
 	if err != nil {
 		return "", err
 	}
 	defer file.Discard()
-	err = changed(ctx, s, after, func(t *model.Table, ids keys) error {
-		return send(ctx, s.Tx, t, ids, nil, func(code txnlog.Code, columns []*model.Column, rows []value.Row) error {
-			return file.Write(txnlog.NewEntry(code, columns, rows))
-		})
+	err = fill(func(code txnlog.Code, columns []*model.Column, rows []value.Row) error {
+		return file.Write(txnlog.NewEntry(code, columns, rows))
 	})
 	if err != nil {
 		return "", err
@@ -93,35 +94,13 @@ func (o outbox) route(ctx context.Context, s *txnlog.Snapshot, n *node, at txnlo
 	return path, file.Commit()
 }
 
-// Route fills the outbox of each whole copy that can be synced, without reaching the copy, and
-// returns the new files. What a limited copy needs depends on what it holds, so Sync routes that.
-func (s *Source) Route(ctx context.Context) (paths []string, err error) {
-	err = txnlog.View(ctx, s.DB, s.Model, func(snapshot *txnlog.Snapshot) error {
-		all, err := readNodes(ctx, snapshot.Tx)
-		if err != nil {
-			return err
+// deliver applies the files that wait for a copy.
+func (o outbox) deliver(m *model.Model, r *replica, to sink) error {
+	paths, _, err := o.waiting(r.state.Position)
+	for _, path := range paths {
+		if err := o.apply(m, r, path, to); err != nil {
+			return fmt.Errorf("%w; if you remove the file, the next sync does without it", err)
 		}
-		for _, n := range all {
-			if n.Organization != "" {
-				continue
-			}
-			box, err := s.outbox(ctx, snapshot.Tx, n)
-			if err != nil {
-				return err
-			}
-			var path string
-			at, err := s.cursor(ctx, snapshot.Tx, n)
-			if err == nil {
-				path, err = box.route(ctx, snapshot, n, at)
-			}
-			if err != nil && !errors.Is(err, txnlog.ErrNeedsBulk) {
-				return err
-			}
-			if path != "" {
-				paths = append(paths, path)
-			}
-		}
-		return nil
-	})
-	return paths, err
+	}
+	return err
 }

@@ -70,14 +70,16 @@ func Tables() []*model.Table { return []*model.Table{nodes} }
 func (n *node) reader() txnlog.Reader { return txnlog.Reader("remote " + n.Name) }
 
 // A name is also a folder's, on systems that ignore case too.
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+
+const longestName = 64
 
 // Add registers a copy, without touching it.
 func (s *Source) Add(ctx context.Context, given Node) (err error) {
 	n := &node{Node: given}
 	switch n.Location = strings.TrimSpace(n.Location); {
-	case !namePattern.MatchString(n.Name):
-		return fmt.Errorf("%q cannot name a copy; use up to 64 letters, digits, hyphens and underscores", n.Name)
+	case len(n.Name) > longestName || !namePattern.MatchString(n.Name):
+		return fmt.Errorf("%q cannot name a copy; use up to %d letters, digits, hyphens and underscores", n.Name, longestName)
 	case connect.Mask(n.Location) != n.Location:
 		return errors.New("the location is stored, so it must hold no password; put that in PGPASSWORD or ~/.pgpass")
 	case n.Organization == "" && n.OrganizationTable != "":

@@ -8,7 +8,6 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"eim/internal/change"
 	"eim/internal/model"
 	"eim/internal/store"
 	"eim/internal/txnlog"
@@ -90,31 +89,6 @@ func (r *replica) columns(columns []*model.Column) []*model.Column {
 		mapped[i] = table.Columns[c.Index]
 	}
 	return mapped
-}
-
-// sink takes whole rows to put in place, under txnlog.Replace, or the ids of rows to delete.
-// The columns start with the id.
-type sink func(code txnlog.Code, columns []*model.Column, rows []value.Row) error
-
-func (r *replica) sink(ctx context.Context) sink {
-	return func(code txnlog.Code, columns []*model.Column, rows []value.Row) error {
-		id := columns[0].Table.ID
-		ids := make([]value.Row, len(rows))
-		for i, row := range rows {
-			ids[i] = row[:len(id)]
-		}
-		if err := r.tx.Delete(ctx, r.columns(id), ids, nil); err != nil || code.Op() == change.Delete {
-			return err
-		}
-		return r.insert(ctx, columns, rows)
-	}
-}
-
-func (r *replica) insert(ctx context.Context, columns []*model.Column, rows []value.Row) error {
-	if err := r.tx.Insert(ctx, r.columns(columns), rows); err != nil {
-		return fmt.Errorf("cannot copy %s: %w", columns[0].Table.Name, err)
-	}
-	return nil
 }
 
 func (r *replica) exec(ctx context.Context, statements ...string) error {

@@ -19,91 +19,96 @@ import (
 func (s *Source) Sync(ctx context.Context, name string) (Result, error) {
 	return s.update(ctx, name, func(n *node, r *replica, box outbox, to sink) error {
 		// The copy is held before the snapshot is taken, so no other sync can be ahead of it.
-		err := txnlog.View(ctx, s.DB, s.Model, func(snapshot *txnlog.Snapshot) error {
+		return txnlog.View(ctx, s.DB, s.Model, func(snapshot *txnlog.Snapshot) error {
 			// An application may have changed its tables, and the copy would then differ unseen.
 			adopted := slices.DeleteFunc(slices.Clone(s.Model.Tables), func(t *model.Table) bool { return !t.Adopted })
 			if _, err := schema.Check(ctx, snapshot.Tx, adopted); err != nil {
 				return err
 			}
-			if n.Organization == "" {
-				_, err := box.route(ctx, snapshot, n, r.state.Position)
+			if !box.limited {
+				if _, err := box.route(ctx, snapshot, r.state.Position); err != nil {
+					return err
+				}
+			}
+			if err := box.deliver(s.Model, r, to); err != nil || !box.limited {
 				return err
 			}
-			l, err := newLimiter(snapshot, n, r, to)
-			if err != nil {
-				return err
-			}
-			after := r.state.Position
-			r.state.Position = snapshot.Head
-			return changed(ctx, snapshot, after, func(t *model.Table, ids keys) error { return l.follow(ctx, t, ids) })
+			return limit(ctx, snapshot, n, r, to)
 		})
-		if err != nil {
-			return err
-		}
-		paths, _, err := box.waiting(r.state.Position)
-		for _, path := range paths {
-			if err := r.apply(s.Model, path, to); err != nil {
-				return fmt.Errorf("%w; if you remove the file, the next sync writes it again", err)
-			}
-		}
-		return err
 	})
+}
+
+// limit takes a limited copy up to a snapshot.
+func limit(ctx context.Context, s *txnlog.Snapshot, n *node, r *replica, to sink) error {
+	l, err := newLimiter(s, n, r, to)
+	if err != nil {
+		return err
+	}
+	after := r.state.Position
+	r.state.Position = s.Head
+	return changed(ctx, s, after, func(t *model.Table, ids keys) error { return l.follow(ctx, t, ids) })
 }
 
 // Apply gives a copy one file from its outbox. One that it has had changes nothing.
 func (s *Source) Apply(ctx context.Context, name, path string) (Result, error) {
-	return s.update(ctx, name, func(_ *node, r *replica, _ outbox, to sink) error { return r.apply(s.Model, path, to) })
+	return s.update(ctx, name, func(_ *node, r *replica, box outbox, to sink) error { return box.apply(s.Model, r, path, to) })
 }
 
-// update runs work on a copy that has been extracted, and then tells the log how far it is.
-func (s *Source) update(ctx context.Context, name string, work func(*node, *replica, outbox, sink) error) (result Result, err error) {
+// update runs work on a copy, and then tells the log how far it is.
+func (s *Source) update(ctx context.Context, name string, work func(*node, *replica, outbox, sink) error) (Result, error) {
 	n, err := s.node(ctx, name)
 	if err != nil {
-		return result, err
+		return Result{}, err
 	}
-	defer func() {
-		if errors.Is(err, txnlog.ErrNeedsBulk) {
-			err = fmt.Errorf("the copy %s %w; run `eim remote extract %[1]s`", n.Name, err)
-		} else if err != nil {
-			err = fmt.Errorf("the copy %s: %w", n.Name, err)
-		}
-	}()
+	result, used := Result{Name: n.Name}, outbox{}
+	err = s.inCopy(ctx, n, func(r *replica, box outbox) error {
+		err := work(n, r, box, result.counting(r.sink(ctx)))
+		result.Position, used = r.state.Position, box
+		return err
+	})
+	if err == nil {
+		err = store.In(ctx, s.DB, store.Write, func(tx store.Tx) error { return n.reader().Advance(ctx, tx, result.Position) })
+	}
+	if err == nil {
+		err = used.clear(result.Position)
+	}
+	switch {
+	case errors.Is(err, txnlog.ErrNeedsBulk):
+		return Result{}, fmt.Errorf("the copy %s %w; run `eim remote extract %[1]s`", n.Name, err)
+	case err != nil:
+		return Result{}, fmt.Errorf("the copy %s: %w", n.Name, err)
+	}
+	return result, nil
+}
+
+// inCopy runs work in one transaction of a copy that holds its last extract.
+func (s *Source) inCopy(ctx context.Context, n *node, work func(*replica, outbox) error) error {
 	var box outbox
-	err = store.In(ctx, s.DB, store.Snapshot, func(tx store.Tx) (err error) {
+	err := store.In(ctx, s.DB, store.Snapshot, func(tx store.Tx) (err error) {
 		if _, err = s.cursor(ctx, tx, n); err == nil {
 			box, err = s.outbox(ctx, tx, n)
 		}
 		return err
 	})
 	if err != nil {
-		return result, err
+		return err
 	}
 	db, err := connect.Open(ctx, n.Location, connect.Options{Schema: n.Schema})
 	if errors.Is(err, store.ErrNoTable) {
-		return result, fmt.Errorf("%w: there is no database at %s", txnlog.ErrNeedsBulk, n.Location)
+		return fmt.Errorf("%w: there is no database at %s", txnlog.ErrNeedsBulk, n.Location)
 	} else if err != nil {
-		return result, err
+		return err
 	}
 	defer db.Close()
-	result.Name = n.Name
-	err = inReplica(ctx, db, func(r *replica) error {
+	return inReplica(ctx, db, func(r *replica) error {
 		if r.state == nil || r.state.Extract != n.Extract {
 			return fmt.Errorf("%w: %s does not hold its last extract", txnlog.ErrNeedsBulk, n.Location)
 		}
-		err := work(n, r, box, result.counting(r.sink(ctx)))
-		result.Position = r.state.Position
-		return err
+		return work(r, box)
 	})
-	if err != nil {
-		return Result{}, err
-	}
-	if err := store.In(ctx, s.DB, store.Write, func(tx store.Tx) error { return n.reader().Advance(ctx, tx, result.Position) }); err != nil {
-		return result, err
-	}
-	return result, box.clear(result.Position)
 }
 
-func (r *replica) apply(m *model.Model, path string, to sink) error {
+func (o outbox) apply(m *model.Model, r *replica, path string, to sink) error {
 	file, err := txnlog.OpenFile(path)
 	if err != nil {
 		return err
@@ -114,10 +119,11 @@ func (r *replica) apply(m *model.Model, path string, to sink) error {
 		return fmt.Errorf("%s was not written for this copy, or is older than its last extract", path)
 	case file.Through <= at:
 		return nil
-	case file.After > at:
-		return fmt.Errorf("%s follows position %d, and the copy is only at %d", path, file.After, at)
+	case !o.fits(file.After, at):
+		return fmt.Errorf("%s follows position %d, and the copy is at %d", path, file.After, at)
 	}
 	r.state.Position = file.Through
+	m = &model.Model{Tables: append(slices.Clip(m.Tables), borrowed)}
 	return file.Each(func(_ txnlog.Summary, entries []txnlog.Entry) error {
 		for _, e := range entries {
 			if err := replay(m, &e, to); err != nil {
