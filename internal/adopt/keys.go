@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"eim/internal/lazy"
 	"eim/internal/store"
 	"eim/internal/suggest"
 	"eim/internal/value"
@@ -158,8 +159,8 @@ type candidate struct {
 
 var (
 	// foldedPattern matches an expression that can only be unique if its column is.
-	foldedPattern  = regexp.MustCompile(`(?i)^(?:lower|upper)\(\s*` + identifier + `(?:::text)?\s*\)$`)
-	notNullPattern = regexp.MustCompile(`(?i)^\(?` + identifier + `\s+IS\s+NOT\s+NULL\)?$`)
+	foldedPattern  = lazy.Regexp(`(?i)^(?:lower|upper)\(\s*` + identifier + `(?:::text)?\s*\)$`)
+	notNullPattern = lazy.Regexp(`(?i)^\(?` + identifier + `\s+IS\s+NOT\s+NULL\)?$`)
 )
 
 // candidates lists the unique indexes that could be the user key, best first.
@@ -168,11 +169,11 @@ func (t *table) candidates() []candidate {
 	for _, index := range t.Uniques {
 		columns := t.columnsNamed(index.Parts)
 		for i, part := range index.Parts {
-			if folded := foldedPattern.FindStringSubmatch(part); folded != nil && columns[i] == nil {
+			if folded := foldedPattern().FindStringSubmatch(part); folded != nil && columns[i] == nil {
 				columns[i] = t.spelt(folded[1])
 			}
 		}
-		condition := notNullPattern.FindStringSubmatch(index.Where)
+		condition := notNullPattern().FindStringSubmatch(index.Where)
 		whole := index.Where == "" || condition != nil && slices.Contains(columns, t.spelt(condition[1]))
 		repeatsID := t.id != nil && !slices.ContainsFunc(t.id, func(c *column) bool { return !slices.Contains(columns, c) })
 		if whole && !repeatsID && !slices.ContainsFunc(columns, func(c *column) bool { return !c.canBeKey() }) {

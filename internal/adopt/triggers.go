@@ -2,10 +2,10 @@ package adopt
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
+	"eim/internal/lazy"
 	"eim/internal/store"
 	"eim/internal/trigger"
 )
@@ -14,10 +14,10 @@ const identifier = trigger.Identifier
 
 var (
 	// assignmentPattern tells = from a comparison by its place at the start of a statement.
-	assignmentPattern = regexp.MustCompile(`(?i)(?:^|\b(?:BEGIN|THEN|ELSE|LOOP))\s*NEW\.` + identifier + `\s*:?=((?s).*)|\bINTO\s+(?:STRICT\s+)?NEW\.` + identifier)
-	settingPattern    = regexp.MustCompile(`(?:^|,)\s*` + identifier + `\s*=([^,]*)`)
+	assignmentPattern = lazy.Regexp(`(?i)(?:^|\b(?:BEGIN|THEN|ELSE|LOOP))\s*NEW\.` + identifier + `\s*:?=((?s).*)|\bINTO\s+(?:STRICT\s+)?NEW\.` + identifier)
+	settingPattern    = lazy.Regexp(`(?:^|,)\s*` + identifier + `\s*=([^,]*)`)
 	// newValuePattern leaves out a counter, as in NEW.version + 1.
-	newValuePattern = regexp.MustCompile(`(?i)\bNEW\.` + identifier + `\s*(\+?)`)
+	newValuePattern = lazy.Regexp(`(?i)\bNEW\.` + identifier + `\s*(\+?)`)
 )
 
 // readTriggers marks the columns that triggers fill or rewrite, as far as their source tells.
@@ -43,7 +43,7 @@ func (t *table) readTrigger(code store.Trigger, tables []*table) {
 		t.assigned(code, name, "")
 	}
 	for _, statement := range trigger.Statements(code.Source) {
-		if found := assignmentPattern.FindStringSubmatch(statement); found != nil {
+		if found := assignmentPattern().FindStringSubmatch(statement); found != nil {
 			t.assigned(code, found[1]+found[3], found[2])
 		}
 		if target, settings := trigger.Update(statement); target != "" {
@@ -62,7 +62,7 @@ func (t *table) readUpdate(code store.Trigger, tables []*table, target, settings
 		if !trigger.Spells(target, other.Name) {
 			continue
 		}
-		for _, setting := range settingPattern.FindAllStringSubmatch(settings, -1) {
+		for _, setting := range settingPattern().FindAllStringSubmatch(settings, -1) {
 			if other == t {
 				t.assigned(code, setting[1], setting[2])
 			} else if c := other.spelt(setting[1]); c != nil {
@@ -79,7 +79,7 @@ func (t *table) assigned(code store.Trigger, name, expression string) {
 	if c == nil {
 		return
 	}
-	tidied := slices.ContainsFunc(newValuePattern.FindAllStringSubmatch(expression, -1), func(use []string) bool {
+	tidied := slices.ContainsFunc(newValuePattern().FindAllStringSubmatch(expression, -1), func(use []string) bool {
 		return trigger.Spells(use[1], c.Name) && use[2] == ""
 	})
 	c.filled = c.filled || code.OnInsert && (!tidied || strings.Contains(strings.ToLower(expression), "coalesce"))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"eim/internal/lazy"
 	"eim/internal/store"
 )
 
@@ -17,11 +18,11 @@ const tableName = `(?:ONLY\s+)?(?:` + Identifier + `\.)?` + Identifier
 var (
 	// A text is matched too, so that nothing in it passes for a comment.
 	asidePattern  = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|'[^']*'`)
-	updatePattern = regexp.MustCompile(`(?is)\bUPDATE\s+(?:OR\s+\w+\s+)?` + tableName + `(?:\s+(?:AS\s+)?\w+)?\s+SET\s(.*)`)
-	writePattern  = regexp.MustCompile(`(?i)\b(?:(?:INSERT(?:\s+OR\s+\w+)?|REPLACE|MERGE)\s+INTO|DELETE\s+FROM|TRUNCATE(?:\s+TABLE)?)\s+` + tableName)
+	updatePattern = lazy.Regexp(`(?is)\bUPDATE\s+(?:OR\s+\w+\s+)?` + tableName + `(?:\s+(?:AS\s+)?\w+)?\s+SET\s(.*)`)
+	writePattern  = lazy.Regexp(`(?i)\b(?:(?:INSERT(?:\s+OR\s+\w+)?|REPLACE|MERGE)\s+INTO|DELETE\s+FROM|TRUNCATE(?:\s+TABLE)?)\s+` + tableName)
 	// dynamicPattern finds SQL that is put together as it runs.
 	dynamicPattern = regexp.MustCompile(`(?i)\bEXECUTE\s`)
-	ownRowPattern  = regexp.MustCompile(`(?i)\bWHERE\s+\(?(?:` + Identifier + `\.)?` + Identifier + `\s*(?:=|IS)\s*(?:NEW|OLD)\.` + Identifier)
+	ownRowPattern  = lazy.Regexp(`(?i)\bWHERE\s+\(?(?:` + Identifier + `\.)?` + Identifier + `\s*(?:=|IS)\s*(?:NEW|OLD)\.` + Identifier)
 )
 
 // Statements cuts source into statements, without comments and with empty texts.
@@ -36,7 +37,7 @@ func Statements(source string) []string {
 
 // Update returns the table of an UPDATE and all that follows its SET, or else nothing.
 func Update(statement string) (table, settings string) {
-	if found := updatePattern.FindStringSubmatch(statement); found != nil {
+	if found := updatePattern().FindStringSubmatch(statement); found != nil {
 		return found[2], found[3]
 	}
 	return "", ""
@@ -61,7 +62,7 @@ func SideEffect(t store.Trigger, table store.TableName, id []string) string {
 	}
 	for _, source := range append([]string{t.Source}, t.Called...) {
 		for _, statement := range Statements(source) {
-			for _, found := range writePattern.FindAllStringSubmatch(statement, -1) {
+			for _, found := range writePattern().FindAllStringSubmatch(statement, -1) {
 				add(found[2])
 			}
 			if name, rest := Update(statement); name != "" && (!Spells(name, table.Name) || !ownRow(rest, id)) {
@@ -81,7 +82,7 @@ func SideEffect(t store.Trigger, table store.TableName, id []string) string {
 // ownRow reports whether an UPDATE finds its row by the id of the one that fired the trigger,
 // which is how SQLite's triggers set a column.
 func ownRow(update string, id []string) bool {
-	found := ownRowPattern.FindStringSubmatch(update)
+	found := ownRowPattern().FindStringSubmatch(update)
 	return found != nil && Spells(found[2], found[3]) &&
 		(Spells(found[2], "rowid") || slices.ContainsFunc(id, func(name string) bool { return Spells(found[2], name) }))
 }

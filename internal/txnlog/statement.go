@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"eim/internal/lazy"
 	"eim/internal/model"
 	"eim/internal/store"
 )
@@ -15,21 +16,21 @@ const identifier = "(?:\"[^\"]+\"|`[^`]+`|\\[[^\\]]+\\]|[\\pL\\pN_$]+)"
 var (
 	qualifiedName = `(?:ONLY\s+)?(?:` + identifier + `\s*\.\s*)*` + identifier
 	// writtenTables finds the names that follow a verb which writes.
-	writtenTables = regexp.MustCompile(`(?i)\b(?:INTO|UPDATE(?:\s+OR\s+\w+)?|DELETE\s+FROM|TRUNCATE(?:\s+TABLE)?)\s+(` +
+	writtenTables = lazy.Regexp(`(?i)\b(?:INTO|UPDATE(?:\s+OR\s+\w+)?|DELETE\s+FROM|TRUNCATE(?:\s+TABLE)?)\s+(` +
 		qualifiedName + `(?:\s*,\s*` + qualifiedName + `)*)`)
-	identifiers = regexp.MustCompile(identifier)
+	identifiers = lazy.Regexp(identifier)
 	deleting    = regexp.MustCompile(`(?i)\b(?:DELETE\s+FROM|REPLACE\s+INTO|OR\s+REPLACE)\b`)
 	truncating  = regexp.MustCompile(`(?i)\bTRUNCATE\b`)
 	// assigned finds the columns that a SET may name, alone or in a list.
-	assigned = regexp.MustCompile(`(?i)(?:\bSET|,)\s*(` + identifier + `|\([^()]*\))\s*=`)
+	assigned = lazy.Regexp(`(?i)(?:\bSET|,)\s*(` + identifier + `|\([^()]*\))\s*=`)
 )
 
 // NoteStatement tells readers of the base tables that a user's statement has written, where no
 // trigger captured it. Call it just before the commit.
 func NoteStatement(ctx context.Context, tx store.Tx, m *model.Model, sql string) error {
 	var written []*model.Table
-	for _, match := range writtenTables.FindAllStringSubmatch(sql, -1) {
-		for _, name := range identifiers.FindAllString(match[1], -1) {
+	for _, match := range writtenTables().FindAllStringSubmatch(sql, -1) {
+		for _, name := range identifiers().FindAllString(match[1], -1) {
 			for _, t := range m.Tables {
 				if strings.EqualFold(t.LocalName(), strings.Trim(name, "\"`[]")) && !slices.Contains(written, t) {
 					written = append(written, t)
@@ -50,8 +51,8 @@ func NoteStatement(ctx context.Context, tx store.Tx, m *model.Model, sql string)
 // withCascades adds the tables to which an application's foreign keys may carry a statement.
 func withCascades(written []*model.Table, sql string) []*model.Table {
 	set := map[string]bool{}
-	for _, match := range assigned.FindAllStringSubmatch(sql, -1) {
-		for _, name := range identifiers.FindAllString(match[1], -1) {
+	for _, match := range assigned().FindAllStringSubmatch(sql, -1) {
+		for _, name := range identifiers().FindAllString(match[1], -1) {
 			set[strings.ToLower(strings.Trim(name, "\"`[]"))] = true
 		}
 	}
