@@ -38,6 +38,8 @@ type column struct {
 	Labels   []string
 	Array    bool
 	Computed bool
+	// Bytewise is set for text that sorts by its bytes.
+	Bytewise bool
 	// Default is the expression that fills the column when an insert leaves it out.
 	Default string
 }
@@ -57,6 +59,7 @@ const layoutQuery = `
 SELECT (SELECT json_build_object(
 	'Columns', (SELECT json_agg(x ORDER BY number) FROM (
 		SELECT attname AS name, attnum AS number, format_type(atttypid, atttypmod) AS native, attgenerated <> '' AS computed, b.*,
+			attcollation = '"C"'::regcollation AND base IN ('text', 'varchar') AS bytewise,
 			CASE WHEN attidentity <> '' THEN format('nextval(%L::regclass)', pg_get_serial_sequence(n.name, attname))
 				WHEN atthasdef THEN (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE (adrelid, adnum) = (attrelid, attnum))
 				ELSE (SELECT pg_get_expr(typdefaultbin, 0) FROM pg_type WHERE oid = atttypid) END AS default

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ import (
 //     by ANY and BETWEEN, which no hash or merge join can serve.
 //   - Otherwise the table is read once and joined to the keys by hashing. An index that starts
 //     with part of the key narrows that read.
+//   - Many keys that lie close together in an index are found that way too: see tx.match.
 //
 // A select insists on its index with ORDER BY. A write cannot, so it searches by several
 // columns only where no other index could tempt the planner.
@@ -30,7 +32,11 @@ type match struct {
 	path []*part
 	// search is set if the index is searched for each key.
 	search bool
+	// span, if set, is the stretch of the index in which all the keys lie.
+	span string
 }
+
+var hashOnly = []string{"seqscan", "nestloop", "mergejoin"}
 
 // part is one column of the keys.
 type part struct {
@@ -45,6 +51,20 @@ func (p *part) given() bool { return p.key != "" }
 // inArray is the condition that the column holds this part of some key.
 func (p *part) inArray() string {
 	return fmt.Sprintf("%s = ANY(ARRAY(SELECT %s))", p.name, p.cast("unnest("+p.array+")"))
+}
+
+// alone returns a condition that finds keys of one part with no join, or else nothing.
+func (m *match) alone() string {
+	switch p := m.parts[0]; {
+	case len(m.parts) > 1:
+	case m.search:
+		// One search for all the keys walks the index in order.
+		return p.inArray()
+	case m.span != "" && p.Bytewise:
+		// The server hashes a constant array. coalesce keeps it from the index.
+		return fmt.Sprintf("%s AND coalesce(%s) = ANY(%s)", m.span, p.name, p.array)
+	}
+	return ""
 }
 
 // newMatch adds keys to s. They must all be NULL in the same columns.
@@ -64,7 +84,7 @@ func newMatch(s *statement, table string, l *layout, by []*column, keys []value.
 	case m.search:
 		s.without = []string{"seqscan"}
 	case len(m.path) > 0:
-		s.without = []string{"seqscan", "nestloop", "mergejoin"}
+		s.without = hashOnly
 	default:
 		s.without = []string{"nestloop"}
 	}
@@ -135,7 +155,7 @@ func (m *match) conditions() []string {
 		all = append(all, m.condition(p))
 	}
 	if !m.search && len(m.path) > 0 {
-		all = append(all, lead(m.path).inArray())
+		all = append(all, cmp.Or(m.span, lead(m.path).inArray()))
 	}
 	return all
 }

@@ -98,3 +98,21 @@ func readSoFar(f *storetest.Fixture, tx store.Tx) int {
 	f.OK(err)
 	return n
 }
+
+func TestKeysThatLieCloseTogetherShareOneSearch(t *testing.T) {
+	const size, wanted = 30_000, 2000
+	f := fixture(t)
+	for _, key := range []string{"int", `varchar(9) COLLATE "C"`} {
+		for _, every := range []int{2, 15} {
+			f.Exec("DROP TABLE IF EXISTS t", "CREATE TABLE t (k "+key+" PRIMARY KEY, id int, name text, loc text, extra text)",
+				fmt.Sprintf("INSERT INTO t SELECT 100000 + i, CASE WHEN i %% %d = 0 THEN i / %[1]d END, 'n', NULL, 'x' FROM generate_series(1, %d) i", every, size))
+			table := f.Adopt("t")
+			for name, read := range rowsRead(f, table, table.ID, wanted) {
+				// Keys close together cost two walks past the rows between them, and others a search each.
+				if along := read > 3*wanted; along != (every == 2) || read > 6*wanted {
+					t.Errorf("%s read %d rows for one %s in %d", name, read, key, every)
+				}
+			}
+		}
+	}
+}

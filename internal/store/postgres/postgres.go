@@ -44,7 +44,7 @@ const clientCheck = `SELECT set_config('client_connection_check_interval', '2s',
 // settings make the server spell values as value.Value does, whatever its own defaults.
 const settings = `SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = postgres;
 SET LOCAL bytea_output = hex; SET LOCAL extra_float_digits = 3; SET LOCAL standard_conforming_strings = on;
-SET LOCAL jit = off;` + keepalive + clientCheck
+SET LOCAL jit = off; SET LOCAL plan_cache_mode = auto;` + keepalive + clientCheck
 
 type database struct {
 	dialect dialect

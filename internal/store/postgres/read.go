@@ -40,12 +40,14 @@ func (t *tx) probe(ctx context.Context, q store.Select, each store.Each) error {
 			return err
 		}
 		s := statement{each: each, table: q.Table}
-		m := newMatch(&s, d.Table(q.Table), l, by, keys)
+		m, err := t.match(ctx, &s, l, by, keys)
+		if err != nil {
+			return err
+		}
 		conditions := where(append(m.conditions(), filter(q)...))
 		switch {
-		case m.search && len(m.parts) == 1 && m.parts[0].given() && len(m.path) == 1 && q.Where == "":
-			// One search for all the keys walks the index in order, and needs no join.
-			s.sql = d.selectFrom(q) + " WHERE " + m.parts[0].inArray() + locking(q)
+		case m.alone() != "" && q.Where == "":
+			s.sql = d.selectFrom(q) + " WHERE " + m.alone() + locking(q)
 		case m.search:
 			s.without = append(s.without, "sort", "incremental_sort")
 			s.sql = fmt.Sprintf("SELECT eim_found.* FROM %s, LATERAL (%s%s ORDER BY %s%s) eim_found",

@@ -25,7 +25,10 @@ func (t *tx) Update(ctx context.Context, u store.Update) error {
 	table := u.Columns[0].Table
 	ids := len(table.ID)
 	s := statement{each: u.Each, table: table, writes: true}
-	m := newMatch(&s, t.db.dialect.Table(table), l, columns[:ids], u.Rows)
+	m, err := t.match(ctx, &s, l, columns[:ids], u.Rows)
+	if err != nil {
+		return err
+	}
 	conditions := m.conditions()
 	var changes []string
 	now, old := operands{s: &s, m: m, rows: u.Rows}, operands{s: &s, m: m, rows: u.Old}
@@ -102,11 +105,13 @@ func (t *tx) Delete(ctx context.Context, by []*model.Column, keys []value.Row, e
 			return err
 		}
 		s := statement{each: each, table: table, writes: true}
-		m := newMatch(&s, t.db.dialect.Table(table), l, columns, keys)
+		m, err := t.match(ctx, &s, l, columns, keys)
+		if err != nil {
+			return err
+		}
 		s.sql = "DELETE FROM " + m.table + " USING " + m.list() + where(m.conditions()) + t.db.dialect.returning(table, each)
-		if p := m.parts[0]; m.search && len(m.parts) == 1 {
-			// One search for all the keys walks the index in order, and needs no join.
-			s.sql = "DELETE FROM " + m.table + " WHERE " + p.inArray() + t.db.dialect.returning(table, each)
+		if m.alone() != "" {
+			s.sql = "DELETE FROM " + m.table + " WHERE " + m.alone() + t.db.dialect.returning(table, each)
 		}
 		if err := t.deleteUnlessHidden(ctx, s, l); err != nil {
 			return err
