@@ -85,7 +85,7 @@ func (a *application) query(queries ...string) string {
 
 func (a *application) do(r eim.Request) *eim.Report {
 	a.t.Helper()
-	report, err := a.Do(a.t.Context(), eim.TaskOptions{}, r)
+	report, err := a.Do(a.t.Context(), eim.TaskOptions{SQLFlags: 8}, r)
 	must(a.t, err)
 	return report
 }

@@ -69,6 +69,7 @@ func Run(ctx context.Context, s *task.Step) error {
 		if err != nil {
 			return err
 		}
+		defer planner.Close()
 		if err := work(&run{Step: s, tx: tx, planner: planner, careful: careful}, ctx); err != nil {
 			return err
 		}
@@ -94,7 +95,7 @@ type run struct {
 }
 
 // chunkUnits bounds a plan. Tests lower it.
-var chunkUnits = 20_000
+var chunkUnits = 10_000
 
 // units is a numbered list of what a run has to do.
 type units interface {
@@ -112,13 +113,18 @@ func (r *run) remove(ctx context.Context, all units) error {
 		var held []int32
 		var reasons []job.Problem
 		before := r.plans
-		for numbers := range slices.Chunk(todo, chunkUnits) {
-			chunk, err := load(all, numbers)
+		r.planner.Expect((len(todo) + chunkUnits - 1) / chunkUnits)
+		next, err := load(all, todo)
+		for first := 0; first < len(todo); first += chunkUnits {
+			numbers, chunk := todo[first:], next
+			if err == nil {
+				next, err = load(all, numbers[len(chunk):])
+			}
 			if err != nil {
 				return err
 			}
 			problems, settled := make([]*job.Problem, len(chunk)), r.newVerdicts()
-			if err := r.attempt(ctx, chunk, problems); err != nil {
+			if err := r.attempt(ctx, chunk, problems, next); err != nil {
 				return err
 			}
 			for i, problem := range problems {
@@ -166,9 +172,10 @@ func count(first, end int) []int32 {
 	return numbers
 }
 
+// load returns the chunk that numbers start with.
 func load(all units, numbers []int32) (chunk []plan.Unit, err error) {
-	chunk = make([]plan.Unit, len(numbers))
-	for i := 0; err == nil && i < len(numbers); i++ {
+	chunk = make([]plan.Unit, min(len(numbers), chunkUnits))
+	for i := 0; err == nil && i < len(chunk); i++ {
 		chunk[i], err = all.unit(numbers[i])
 	}
 	return chunk, err
@@ -179,8 +186,9 @@ func load(all units, numbers []int32) (chunk []plan.Unit, err error) {
 const replans = 2
 
 // attempt does a chunk, and fills in the problems of the units that it could not do. When the
-// database refuses, it halves the chunk until one unit is to blame.
-func (r *run) attempt(ctx context.Context, chunk []plan.Unit, problems []*job.Problem) error {
+// database refuses, it halves the chunk until one unit is to blame. next is the chunk to come, if
+// that is known.
+func (r *run) attempt(ctx context.Context, chunk []plan.Unit, problems []*job.Problem, next []plan.Unit) error {
 	r.plans++
 	var p *plan.Plan
 	err := store.ErrStale
@@ -192,7 +200,10 @@ func (r *run) attempt(ctx context.Context, chunk []plan.Unit, problems []*job.Pr
 		}
 		if r.careful {
 			err = store.Try(ctx, r.tx, func(tx store.Tx) error { return p.Apply(ctx, tx) })
-		} else if err = p.Apply(ctx, r.tx); err != nil {
+			continue
+		}
+		r.planner.PlanAhead(ctx, next)
+		if err = p.Apply(ctx, r.tx); err != nil {
 			return err
 		}
 	}
@@ -214,8 +225,8 @@ func (r *run) attempt(ctx context.Context, chunk []plan.Unit, problems []*job.Pr
 
 func (r *run) halve(ctx context.Context, chunk []plan.Unit, problems []*job.Problem) error {
 	half := len(chunk) / 2
-	if err := r.attempt(ctx, chunk[:half], problems[:half]); err != nil {
+	if err := r.attempt(ctx, chunk[:half], problems[:half], nil); err != nil {
 		return err
 	}
-	return r.attempt(ctx, chunk[half:], problems[half:])
+	return r.attempt(ctx, chunk[half:], problems[half:], nil)
 }

@@ -48,10 +48,10 @@ func (a *application) populate(random *rand.Rand) {
 }
 
 // inEveryChunkSize does a request in small chunks and in one. Both must give the same statuses and
-// the same rows of some queries, and undo must take each back.
-func (a *application) inEveryChunkSize(request func() eim.Request, same []string, check func(*eim.Report)) {
+// the same rows of some queries, and undo must restore all.
+func (a *application) inEveryChunkSize(request func() eim.Request, all, same []string, check func(*eim.Report)) {
 	a.t.Helper()
-	before, results := a.query(peopleRows...), map[string]bool{}
+	before, results := a.query(all...), map[string]bool{}
 	for _, units := range []int{2, 1000} {
 		remover.SetChunkUnits(a.t, units)
 		report := a.do(request())
@@ -60,7 +60,7 @@ func (a *application) inEveryChunkSize(request func() eim.Request, same []string
 		if len(report.Changes) > 0 {
 			a.do(eim.UndoRequest{Task: report.Task})
 		}
-		if after := a.query(peopleRows...); after != before {
+		if after := a.query(all...); after != before {
 			a.t.Fatalf("undo left\n%s\ninstead of\n%s", after, before)
 		}
 	}
@@ -83,7 +83,7 @@ func TestRandomDeletes(t *testing.T) {
 			request := func() eim.Request {
 				return eim.DeleteRequest{Table: "person", Source: file(lines...), DeleteOptions: options}
 			}
-			a.inEveryChunkSize(request, peopleRows, func(r *eim.Report) {
+			a.inEveryChunkSize(request, peopleRows, peopleRows, func(r *eim.Report) {
 				named := "name IN ('" + strings.Join(lines, "', '") + "')"
 				// Those who stay are exactly those who are still somebody's boss.
 				got := a.query("SELECT count(*), count(CASE WHEN id IN (SELECT boss_id FROM person) THEN 1 END) FROM person WHERE " + named)
@@ -116,7 +116,7 @@ func TestRandomMerges(t *testing.T) {
 			request := func() eim.Request {
 				return eim.MergeRequest{Table: "person", Source: file(lines...), MergeOptions: eim.MergeOptions{FillBlanks: seed%2 == 0}}
 			}
-			a.inEveryChunkSize(request, peopleRows[:2], func(r *eim.Report) {
+			a.inEveryChunkSize(request, peopleRows, peopleRows[:2], func(r *eim.Report) {
 				got := a.query("SELECT count(*) FROM person", "SELECT count(*) FROM remark", ownBosses)
 				if want := fmt.Sprintf("%d\n%d\n0", people-losers, people); got != want || r.Statuses[job.Merged] != losers {
 					t.Fatalf("seed %d: the statuses are %v; people, remarks and own bosses are %q, not %q", seed, r.Statuses, got, want)

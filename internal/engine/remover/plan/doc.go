@@ -23,4 +23,9 @@
 // copy under the new id. Tables are therefore settled parents first. The survivor's own tables
 // come last, when it is known which primaries it can take and whether it has become its own
 // ancestor; if so it takes the place in the hierarchy that its loser had.
+//
+// # Planning ahead
+//
+// On tables that eim created, the next plan is made on a second connection while the last is
+// written. It counts only if none of its reads could have seen a write of the transaction.
 package plan

@@ -53,6 +53,14 @@ type Planner struct {
 	helpers helperIndexes
 	// room is the number of rows that the present draft may still read.
 	room int
+	// parts is how many plans the whole job has. From it the planner judges whether a question
+	// about a whole table will pay.
+	parts int
+
+	// trail is nil where no plan is made ahead, and blind is set while one is.
+	trail *trail
+	blind bool
+	ahead *ahead
 }
 
 // New prepares to remove records of these tables.
@@ -74,6 +82,14 @@ func New(ctx context.Context, s *task.Step, tx store.Tx, roots []*model.Table) (
 		p.findLeaves(roots)
 	}
 	return p, nil
+}
+
+// Expect tells the planner how many plans are to come.
+func (p *Planner) Expect(plans int) {
+	if p.parts == 0 && plans > 1 && p.canPlanAhead() {
+		p.trail = newTrail()
+	}
+	p.parts = plans
 }
 
 // Reach lists the tables that removing records of roots may write.
@@ -213,6 +229,13 @@ var ErrTooLarge = errors.New("too many rows for one plan")
 // Plan reads what the units touch. The plan holds until anything else is written.
 func (p *Planner) Plan(ctx context.Context, units []Unit) (*Plan, error) {
 	defer p.step.Time("following references")()
+	if plan := p.takeAhead(); plan != nil {
+		return plan, nil
+	}
+	return p.plan(ctx, units)
+}
+
+func (p *Planner) plan(ctx context.Context, units []Unit) (*Plan, error) {
 	plan := &Plan{Blocked: map[int]job.Problem{}, step: p.step}
 	// A unit that drops out leaves rows standing, which may in turn block others.
 	for {
@@ -229,6 +252,7 @@ func (p *Planner) Plan(ctx context.Context, units []Unit) (*Plan, error) {
 		}
 		if len(plan.Blocked) == before {
 			plan.steps = d.steps()
+			p.extendTrail(plan.steps)
 			return plan, nil
 		}
 	}

@@ -75,6 +75,9 @@ func (p *Planner) read(ctx context.Context, t *table, l *keyList, lock bool, eac
 	if len(l.keys) == 0 || t.empty {
 		return nil
 	}
+	if p.blind && p.trail.leadsTo(l) {
+		return errCrossed
+	}
 	q := store.Select{Table: t.Table, Columns: t.columns, By: l.by, Keys: l.keys, ForUpdate: lock}
 	// Only the database knows how an application's text compares.
 	collated := t.Adopted && slices.ContainsFunc(l.by, func(c *model.Column) bool { return c.Type.Kind != value.KindInteger })
@@ -93,6 +96,9 @@ func (p *Planner) read(ctx context.Context, t *table, l *keyList, lock bool, eac
 			if p.room--; p.room < 0 {
 				return ErrTooLarge
 			}
+			if p.blind && p.trail.has(t.ID, t.id(row)) {
+				return errCrossed
+			}
 			each(place, slab.Copy(row))
 		}
 		return nil
@@ -106,7 +112,7 @@ func (p *Planner) unused(ctx context.Context, r *model.Reference, keys int) (boo
 		return known && !used, nil
 	}
 	size, err := p.sizeOf(ctx, p.known[r.Table])
-	if err != nil || size > int64(keys*probeCost*idleScan) {
+	if err != nil || size > int64(keys*p.parts*probeCost*idleScan) {
 		return false, err
 	}
 	p.used[r] = false

@@ -34,7 +34,7 @@ func (p *Planner) mayStray(ctx context.Context, r *model.Reference, keys int) (b
 		return strays || !known, nil
 	}
 	size, err := p.sizeOf(ctx, p.known[r.Table])
-	if err != nil || size > int64(keys*probeCost*idleScan) {
+	if err != nil || size > int64(keys*p.parts*probeCost*idleScan) {
 		return true, err
 	}
 	d, owner := p.tx.Dialect(), r.Primary.Owner
