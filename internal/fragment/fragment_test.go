@@ -264,6 +264,7 @@ var badConditions = map[string]string{
 	`NAEM = 'x'`:                   "no column NAEM in S_ORG_EXT or S_PARTY; did you mean NAME?",
 	`S_BU.NAME = 'x'`:              "with a subquery",
 	`LOC = "NAME"`:                 "could be text or the column",
+	`EXISTS (SELECT 1 FROM a.b.c)`: "has three parts",
 	`NAME`:                         "not a condition",
 	`NAME = 'x') OR (1 = 1`:        "expected the end",
 	`(NAME = 'x'`:                  "expected )",

@@ -93,6 +93,9 @@ func tableNode(t *model.Table) node {
 // source resolves a table's name, and returns the SQL that names it.
 func (p *parser) source(path []token) (source, node) {
 	s := source{name: path[len(path)-1], table: p.scope.table(path)}
+	if s.table == nil && len(path) > 2 {
+		return s, p.fail("the name of the table %s has three parts; write TABLE or SCHEMA.TABLE", s.name)
+	}
 	if s.table == nil {
 		return s, named(path...)
 	}

@@ -106,7 +106,7 @@ func (s *scanner) word() string {
 
 func (s *scanner) skip(bytes int) { s.rest = strings.TrimSpace(s.rest[bytes:]) }
 
-var settingName = regexp.MustCompile(`^["']?([A-Za-z%][\w %]*?)["']?\s*=`)
+var settingName = regexp.MustCompile(`^["']?([A-Za-z%][\w %]*?)\s*["']?\s*=`)
 
 // settings reads a list with commas between. End measures the value that a text starts with.
 func (s *scanner) settings(end func(string) int) (all []setting, err error) {

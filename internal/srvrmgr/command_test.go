@@ -96,6 +96,7 @@ func FuzzCommand(f *testing.F) {
 		f.Add(line)
 	}
 	f.Add("list tasks for server % comp eim show TK_TASKID, TK_STATUS(80)")
+	f.Add(`run task for comp eim with "Config "=a.ifb`)
 	f.Add("change evtloglvl SQL Tracing=4,%=3 for comp eim")
 	f.Fuzz(func(t *testing.T, line string) {
 		_, _ = ParseFlags(strings.Fields(line))

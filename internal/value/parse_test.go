@@ -192,6 +192,7 @@ func FuzzParse(f *testing.F) {
 	for line := range strings.Lines(strings.TrimSpace(spellings)) {
 		f.Add(strings.TrimSpace(strings.Split(line, "|")[2]))
 	}
+	f.Add(string(Misfit) + ",0")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, kind := range []Kind{KindInteger, KindDecimal, KindFloat, KindDate, KindTimestamp, KindTimestampTZ} {
 			typ := Type{Kind: kind}
@@ -211,7 +212,7 @@ func FuzzParse(f *testing.F) {
 					t.Fatalf("%q is %q: %v", text, v, err)
 				}
 				// Only --date-order ymd makes a year of the 24 in 24-MAR-01.
-				if m, _ := scanMoment(strings.TrimSpace(text)); format.DateOrder == YMD && !m.needsOrder() {
+				if m, _ := scanMoment(strings.TrimSpace(Value(text).String())); format.DateOrder == YMD && !m.needsOrder() {
 					continue
 				}
 				if doubt == nil && (unread != nil || v != want) {

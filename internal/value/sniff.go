@@ -50,7 +50,7 @@ func (s *Sniffer) Observe(cell Value, line int) {
 	if s.saysNothingNew(string(cell)) {
 		return
 	}
-	text := strings.TrimSpace(string(cell))
+	text := strings.TrimSpace(cell.String())
 	readings := s.readings(text)
 	var fits uint8
 	for i, reading := range readings {
