@@ -69,25 +69,27 @@ func TestKillsAndCtrlC(t *testing.T) {
 			_, idle := tr.spawn("", "--version", nil)
 			_, whole := tr.spawn("", tr.command, nil)
 			for signal, wanted := range map[syscall.Signal]int{syscall.SIGKILL: effort(2, 13), syscall.SIGINT: effort(1, 3)} {
-				// Only those count that stop the command before it has done its work.
-				for stopped, tries := 0, 0; stopped < wanted; tries++ {
-					if tries == 20*wanted {
-						tr.Fatalf("only %d of %d signals came in time", stopped, tries)
+				tr.part(signal.String(), func() {
+					// Only those count that stop the command before it has done its work.
+					for stopped, tries := 0, 0; stopped < wanted; tries++ {
+						if tries == 20*wanted {
+							tr.Fatalf("only %d of %d signals came in time", stopped, tries)
+						}
+						wait := min(idle, whole/2)
+						wait += time.Duration(random.Int64N(int64(whole - wait)))
+						if tr.try(fmt.Sprint(signal, " after ", wait), func() result {
+							r, _ := tr.spawn("", tr.command, signalAfter(wait, signal))
+							return r
+						}) {
+							stopped++
+						} else {
+							// The machine's speed varies.
+							tr.restore()
+							_, whole = tr.spawn("", tr.command, nil)
+						}
 					}
-					wait := min(idle, whole/2)
-					wait += time.Duration(random.Int64N(int64(whole - wait)))
-					if tr.try(fmt.Sprint(signal, " after ", wait), func() result {
-						r, _ := tr.spawn("", tr.command, signalAfter(wait, signal))
-						return r
-					}) {
-						stopped++
-					} else {
-						// The machine's speed varies.
-						tr.restore()
-						_, whole = tr.spawn("", tr.command, nil)
-					}
-				}
-				tr.Logf("%s %d times", signal, wanted)
+					tr.Logf("%s %d times", signal, wanted)
+				})
 			}
 		})
 	})
