@@ -74,6 +74,9 @@ func (f *Finder) Forget() {
 			_ = t.copy.rows.Close() // Only scratch data is at stake.
 		}
 		t.copy, t.budget, t.asked, t.estimate = nil, f.budget, 0, -1
+		for _, ix := range t.indexes {
+			ix.memo = memo{}
+		}
 	}
 }
 
@@ -102,6 +105,7 @@ type Index struct {
 	Table *Table
 	By    []*model.Column
 	slots []int
+	memo  memo
 }
 
 // Index returns the index on these columns.
@@ -169,7 +173,7 @@ func (ix *Index) Find(ctx context.Context, s Session, keys []value.Row) ([][]val
 			return whole.find(ix, keys, wanted, s.Arena)
 		}
 	}
-	return ix.probe(ctx, s.Reader, keys, wanted)
+	return ix.probe(ctx, s, keys, wanted)
 }
 
 // The costs that decide between probing and copying, in rows scanned.
@@ -211,38 +215,4 @@ func (t *Table) copyFor(ctx context.Context, s Session, keys int) (whole *tableC
 		t.copy, err = copyOf(ctx, s.Reader, t)
 	}
 	return t.copy, err
-}
-
-func (ix *Index) probe(ctx context.Context, r Reader, keys []value.Row, wanted int) ([][]value.Row, error) {
-	places := make(map[string]int, wanted)
-	distinct, placeOf := make([]value.Row, 0, wanted), make([]int, len(keys))
-	for i, key := range keys {
-		if key == nil {
-			continue
-		}
-		text := value.Key(key)
-		place, known := places[text]
-		if !known {
-			place, places[text], distinct = len(distinct), len(distinct), append(distinct, key)
-		}
-		placeOf[i] = place
-	}
-	t := ix.Table
-	found, slab := make([][]value.Row, len(distinct)), value.NewSlab(len(distinct), len(t.Columns))
-	var key value.Row
-	err := r.Select(ctx, store.Select{Table: t.Table, Columns: t.Columns, By: ix.By, Keys: distinct}, func(row value.Row) error {
-		// A column's collation may match more than the exact key. Such rows are passed over.
-		key = ix.AppendKey(key[:0], row)
-		if place, ok := places[value.Key(key)]; ok {
-			found[place] = append(found[place], slab.Copy(row))
-		}
-		return nil
-	})
-	matches := make([][]value.Row, len(keys))
-	for i, key := range keys {
-		if key != nil {
-			matches[i] = found[placeOf[i]]
-		}
-	}
-	return matches, err
 }
