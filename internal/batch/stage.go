@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"eim/internal/job"
 	"eim/internal/model"
@@ -63,6 +64,9 @@ func stage(ctx context.Context, tx store.Tx, iface *model.Interface, fields []*m
 	}
 	outcomeAt := len(columns)
 	columns = append(columns, outcomeColumns(iface)...)
+	if !slices.ContainsFunc(outcomes, func(o job.Outcome) bool { return o.Status != job.ForImport || o.Marks != nil }) {
+		columns = columns[:outcomeAt+statusColumns]
+	}
 
 	sources := sourceNamer{fields: fields, names: map[string]value.Value{}}
 	cells, filled, batch := value.Rows(len(rows), len(columns)), make([]bool, len(columns)), value.Int(number)

@@ -66,21 +66,23 @@ func (s *Staged) take(ctx context.Context, tx store.Tx, p *job.Process) error {
 		ref spool.Ref
 	}
 	var entries []entry
-	var buf []byte
 	used, stale, bySQL := make([]bool, len(s.columns)), false, false
 	err := tx.Select(ctx, s.query(tx.Dialect(), p), func(row value.Row) error {
 		row, stale = row[:len(row)-1], stale || row[len(row)-1] == "1"
 		s.observe(row, used)
 		bySQL = bySQL || row[sourceAt].String() == ""
 
-		// A sum does not depend on the order in which the database sends the rows.
-		buf = value.AppendRow(buf[:0], row[:len(row)-1])
-		digest := xxh3.Hash128(buf)
-		s.fingerprint.Hi, s.fingerprint.Lo = s.fingerprint.Hi+digest.Hi, s.fingerprint.Lo+digest.Lo
-
 		ref, err := s.spool.Append(row)
+		if err != nil {
+			return err
+		}
 		entries = append(entries, entry{strings.Clone(row[idAt].String()), ref})
-		return err
+
+		// A sum does not depend on the order in which the database sends the rows.
+		data := s.spool.Last()
+		digest := xxh3.Hash128(data[:len(data)-value.RowSize(row[len(row)-1:])])
+		s.fingerprint.Hi, s.fingerprint.Lo = s.fingerprint.Hi+digest.Hi, s.fingerprint.Lo+digest.Lo
+		return nil
 	})
 	if err != nil {
 		return err
@@ -109,7 +111,7 @@ func (s *Staged) take(ctx context.Context, tx store.Tx, p *job.Process) error {
 func (s *Staged) query(d store.Dialect, p *job.Process) store.Select {
 	staging := &s.iface.Staging
 	q := store.Select{
-		Table: staging.Table, Where: inBatch(d, s.iface, s.number),
+		Table: staging.Table, Where: inBatch(d, s.iface, s.number), Borrowed: true,
 		Columns: []*model.Column{staging.RowID, staging.MergeID, staging.Raw, staging.Source},
 	}
 	for _, f := range s.iface.Fields {
@@ -152,7 +154,7 @@ func filterColumn(d store.Dialect, p *job.Process, c *model.Column) string {
 // observe notes the row's source, the fields that it uses, and those that need cleaning.
 func (s *Staged) observe(row value.Row, used []bool) {
 	if _, ok := s.sources[row[sourceAt]]; !ok && row[sourceAt].String() != "" {
-		s.sources[row[sourceAt]] = nil
+		s.sources[value.Value(strings.Clone(string(row[sourceAt])))] = nil
 	}
 	raw := decodeRaw(row[rawAt])
 	for i, c := range s.columns {

@@ -25,7 +25,7 @@ func (d *deriver) startStaging() {
 	s.Status.Required = true
 	s.Table = NewTable(d.Name, 2, s.Batch, s.RowID, s.Status, s.StatusNum, s.MergeID, s.Message, s.Raw, s.Source,
 		s.DeletedID, s.MergedID, s.ExportedID)
-	s.Table.Description = d.Description
+	s.Table.Description, s.Table.Staging = d.Description, true
 }
 
 func (d *deriver) ownColumn(name string, t value.Type) *Column {

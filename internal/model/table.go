@@ -15,6 +15,8 @@ type Table struct {
 	// Adopted marks an application's table. Its names are exact, and eim never alters it.
 	// Other tables' names work unquoted in any case.
 	Adopted bool
+	// Staging marks an interface table.
+	Staging bool
 	// Schema is set for an adopted table outside the connection's schema. Name then starts
 	// with it and a dot.
 	Schema  string

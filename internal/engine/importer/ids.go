@@ -3,7 +3,6 @@ package importer
 import (
 	"context"
 	"slices"
-	"strconv"
 	"sync"
 
 	"eim/internal/model"
@@ -69,10 +68,10 @@ type idFloor struct {
 }
 
 func (f *idFloor) note(supplied value.Value) {
-	if n, err := strconv.ParseInt(string(supplied), 10, 64); err == nil {
+	if supplied.Given() {
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		f.highest = max(f.highest, n)
+		f.highest = max(f.highest, supplied.Int())
 	}
 }
 

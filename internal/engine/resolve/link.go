@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 
 	"eim/internal/engine/lookup"
@@ -122,7 +123,7 @@ func (s *Session) Follow(ctx context.Context, rows []Row, links []*Link) error {
 
 // follow resolves a link once for each distinct record that rows name.
 func (s *Session) follow(ctx context.Context, l *Link, rows []*Row) ([]*Ref, error) {
-	distinct, places := l.distinct(rows)
+	distinct, places := l.distinct(rows, s.Lookup.Arena)
 	found := value.Make[Ref](s.Lookup.Arena, len(distinct))
 	parts := value.Make[*Ref](s.Lookup.Arena, len(distinct)*len(l.Refs))
 	for i := range found {
@@ -151,11 +152,11 @@ func (s *Session) follow(ctx context.Context, l *Link, rows []*Row) ([]*Ref, err
 
 // distinct returns one row for each record that rows name, and each row's place among
 // those, or -1.
-func (l *Link) distinct(rows []*Row) (distinct []*Row, places []int32) {
-	places = make([]int32, len(rows))
-	seen := map[string]int32{}
+func (l *Link) distinct(rows []*Row, arena *value.Arena) (distinct []*Row, places []int32) {
+	distinct, places = value.Make[*Row](arena, len(rows))[:0], value.Make[int32](arena, len(rows))
+	// seen is a hash table, at most half full, of one more than each place.
+	seen := value.Make[int32](arena, 2<<bits.Len(uint(len(rows))))
 	cells := make(value.Row, len(l.cells))
-	var text []byte
 	for i, row := range rows {
 		if !l.NamedBy(row) {
 			places[i] = -1
@@ -164,21 +165,29 @@ func (l *Link) distinct(rows []*Row) (distinct []*Row, places []int32) {
 		for n, cell := range l.cells {
 			cells[n] = row.Cells[cell]
 		}
-		text = value.AppendRow(text[:0], cells)
-		place, known := seen[string(text)]
-		if !known {
-			place, seen[string(text)], distinct = int32(len(distinct)), int32(len(distinct)), append(distinct, row)
+		at := int(value.Hash(0, cells)) & (len(seen) - 1)
+		for seen[at] != 0 && !l.namesAlike(row, distinct[seen[at]-1]) {
+			at = (at + 1) & (len(seen) - 1)
 		}
-		places[i] = place
+		if seen[at] == 0 {
+			distinct = append(distinct, row)
+			seen[at] = int32(len(distinct))
+		}
+		places[i] = seen[at] - 1
 	}
 	return distinct, places
 }
 
+func (l *Link) namesAlike(a, b *Row) bool {
+	return !slices.ContainsFunc(l.cells, func(cell int) bool { return a.Cells[cell] != b.Cells[cell] })
+}
+
 func (s *Session) lookUp(ctx context.Context, l *Link, rows []*Row, refs []Ref) error {
-	built, keys, ids := value.Rows(len(rows), len(l.Key.parts)), value.Make[value.Row](s.Lookup.Arena, len(rows)), value.Make[value.Row](s.Lookup.Arena, len(rows))
+	arena := s.Lookup.Arena
+	built, keys, ids := arena.NewSlab(len(rows), len(l.Key.parts)), value.Make[value.Row](arena, len(rows)), value.Make[value.Row](arena, len(rows))
 	for i, row := range rows {
 		ref := &refs[i]
-		ref.Key = built[i]
+		ref.Key = built.Row()
 		switch ref.wanting = l.Key.build(ref.Key, row, ref.Parts, nil); {
 		case ref.wanting == nil:
 			keys[i] = ref.Key

@@ -85,8 +85,10 @@ func (d dialect) CreateTable(t *model.Table) string {
 		body += ", PRIMARY KEY (" + list(t.ID, d.Column) + ")"
 	}
 	sql := fmt.Sprintf("CREATE TABLE %s (%s)", d.Table(t), body)
-	if t.System.Version != nil {
-		// An update that fits in the row's own page writes no index.
+	// An update that fits in the row's own page writes no index. Every staged row gets one, and grows by it.
+	if t.Staging {
+		sql += " WITH (fillfactor = 40)"
+	} else if t.System.Version != nil {
 		sql += " WITH (fillfactor = 90)"
 	}
 	var packed []string

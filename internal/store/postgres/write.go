@@ -139,10 +139,16 @@ func (t *tx) NewIDs(ctx context.Context, table *model.Table, count int) ([]value
 	if id.Default == "" {
 		return t.idsAfterHighest(ctx, table, count)
 	}
-	ids := make([]value.Value, 0, count)
-	sql := fmt.Sprintf("SELECT %s FROM generate_series(1, %d)", id.cast("("+id.Default+")"), count)
+	// Each row of the result brings several ids, as a row costs more than an id.
+	const width = 16
+	ids, next := make([]value.Value, 0, count), id.cast("("+id.Default+")")
+	outputs := make([]string, width)
+	for i := range outputs {
+		outputs[i] = fmt.Sprintf("CASE WHEN eim_left > %d THEN %s END", i, next)
+	}
+	sql := fmt.Sprintf("SELECT %s FROM generate_series(%d, 1, -%d) eim_left", strings.Join(outputs, ", "), count, width)
 	_, err = t.run(ctx, statement{sql: sql, table: table, each: func(row value.Row) error {
-		ids = append(ids, row[0])
+		ids = append(ids, row[:min(width, count-len(ids))]...)
 		return nil
 	}})
 	return ids, err

@@ -20,7 +20,9 @@ import (
 // is in KiB, and the allocator takes about twice as much.
 var (
 	// FAST blanks deleted values in the pages that are written anyway; a purge sees to the rest.
-	writerSettings   = []string{"PRAGMA foreign_keys = ON", "PRAGMA secure_delete = FAST", "PRAGMA cache_size = -40960"}
+	writerSettings = []string{
+		"PRAGMA foreign_keys = ON", "PRAGMA secure_delete = FAST", "PRAGMA cache_size = -40960", "PRAGMA wal_autocheckpoint = " + longestLog,
+	}
 	readerSettings   = []string{"PRAGMA foreign_keys = ON", "PRAGMA query_only = ON", "PRAGMA cache_size = -8192"}
 	databaseSettings = []string{"PRAGMA page_size = 8192", "PRAGMA journal_mode = WAL"}
 )
@@ -30,8 +32,9 @@ var errClosed = errors.New("the database is closed")
 type db struct {
 	path string
 	// turn is held for the life of each write transaction.
-	turn chan struct{}
-	ids  store.Counter
+	turn         chan struct{}
+	ids          store.Counter
+	checkpointer checkpointer
 
 	mu     sync.Mutex
 	idle   map[store.Mode][]*conn
@@ -188,6 +191,7 @@ func (d *db) put(c *conn, mode store.Mode) {
 
 // Close leaves each open transaction its connection until it ends.
 func (d *db) Close() error {
+	d.checkpointer.running.Wait()
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, idle := range d.idle {

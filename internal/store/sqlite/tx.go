@@ -130,7 +130,10 @@ func (t *tx) Commit(ctx context.Context) error {
 	}
 	t.done = true
 	defer t.end()
-	return t.conn.await(ctx, "COMMIT")
+	if err = t.conn.await(ctx, "COMMIT"); err == nil && t.mode == store.Write {
+		t.db.committed(t.conn)
+	}
+	return err
 }
 
 func (t *tx) Rollback(context.Context) error {
