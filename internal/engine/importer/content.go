@@ -20,6 +20,9 @@ func (im *importer) applySet(ctx context.Context, tx store.Tx, p *plan) error {
 		return err
 	}
 	p.set = append(p.set, released...)
+	if p.series != nil {
+		return p.series.Apply(ctx, p.set)
+	}
 	start := 0
 	for i, step := range p.set {
 		if a := step.Table().Attachment; a == nil || !slices.Contains(step.Columns, a.Digest) {

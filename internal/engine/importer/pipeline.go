@@ -160,13 +160,15 @@ func (im *importer) commit(ctx context.Context, chunks []*chunk) error {
 	return im.step.In(ctx, func(tx store.Tx) error { return im.load(ctx, &connection{tx: tx}, chunks) })
 }
 
+// prepared is a chunk that is ready to be written, and the arena that it lives in.
+type prepared struct {
+	work  *work
+	plan  *plan
+	arena *value.Arena
+}
+
 // load writes chunks in order, and prepares each while the one before is written.
 func (im *importer) load(ctx context.Context, conn *connection, chunks []*chunk) error {
-	type prepared struct {
-		work  *work
-		plan  *plan
-		arena *value.Arena
-	}
 	ready := make(chan prepared)
 	// Statements run under ctx, not running: cancelling one would cost the transaction.
 	group, running := errgroup.WithContext(ctx)
@@ -191,15 +193,24 @@ func (im *importer) load(ctx context.Context, conn *connection, chunks []*chunk)
 		}
 		return nil
 	})
-	group.Go(func() error {
-		for next := range ready {
-			if err := im.write(ctx, next.work, next.plan); err != nil {
-				return err
-			}
-			im.arenas.Give(next.arena)
-			close(next.work.applied)
-		}
-		return nil
-	})
+	group.Go(func() error { return im.writeAll(ctx, conn, ready) })
 	return group.Wait()
+}
+
+func (im *importer) writeAll(ctx context.Context, conn *connection, ready <-chan prepared) error {
+	series := im.step.Series(conn.tx)
+	// packing holds the rows whose journal the series is still at work on.
+	packing := im.arenas.Take()
+	for next := range ready {
+		if !im.careful && !im.hasFiles && len(next.plan.set) > 0 {
+			next.plan.series, next.arena, packing = series, packing, next.arena
+		}
+		if err := im.write(ctx, next.work, next.plan); err != nil {
+			return err
+		}
+		im.arenas.Give(next.arena)
+		close(next.work.applied)
+	}
+	defer im.arenas.Give(packing)
+	return conn.use(func(store.Tx) error { return series.Finish(ctx) })
 }

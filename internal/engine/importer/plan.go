@@ -8,6 +8,7 @@ import (
 	"eim/internal/change"
 	"eim/internal/engine/resolve"
 	"eim/internal/job"
+	"eim/internal/task"
 	"eim/internal/value"
 )
 
@@ -19,6 +20,8 @@ type plan struct {
 	// added finds records by the keys that the plan gives them, and renamed by those that it takes.
 	added, renamed resolve.Overlay
 	attached
+	// series, if set, packs the journal while the next plan is written.
+	series *task.Series
 }
 
 // planner applies the rules to one unit after another. It reads the database only to

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"reflect"
@@ -37,7 +38,7 @@ func raced(err error) bool {
 
 // keep writes a plan, whole or not at all.
 func (im *importer) keep(ctx context.Context, w *work, p *plan) error {
-	if err := im.apply(ctx, w, p, nil); err != nil {
+	if err := w.conn.use(func(tx store.Tx) error { return im.apply(ctx, tx, p) }); err != nil {
 		return err
 	}
 	im.logFiles(p)
@@ -51,28 +52,15 @@ func (im *importer) keep(ctx context.Context, w *work, p *plan) error {
 	return nil
 }
 
-// apply writes a plan under a savepoint, and undoes it if that fails or then does.
-func (im *importer) apply(ctx context.Context, w *work, p *plan, then error) error {
-	if len(p.set) == 0 {
-		return then
+// apply writes a plan. A careful import undoes it if that fails.
+func (im *importer) apply(ctx context.Context, tx store.Tx, p *plan) error {
+	switch {
+	case len(p.set) == 0:
+		return nil
+	case !im.careful:
+		return im.applySet(ctx, tx, p)
 	}
-	return w.conn.use(func(tx store.Tx) error {
-		if !im.careful {
-			return im.applySet(ctx, tx, p)
-		}
-		write := func(tx store.Tx) error {
-			return store.Try(ctx, tx, func(tx store.Tx) error { return im.applySet(ctx, tx, p) })
-		}
-		if then == nil {
-			return write(tx)
-		}
-		return store.Try(ctx, tx, func(tx store.Tx) error {
-			if err := write(tx); err != nil {
-				return err
-			}
-			return then
-		})
-	})
+	return store.Try(ctx, tx, func(tx store.Tx) error { return im.applySet(ctx, tx, p) })
 }
 
 func (im *importer) planAndKeep(ctx context.Context, w *work, units []unit) error {
@@ -187,7 +175,9 @@ func (s *sieve) try(ctx context.Context, places []int) error {
 	if err != nil {
 		return err
 	}
-	return s.apply(ctx, s.work, p, errTrial)
+	return s.work.conn.use(func(tx store.Tx) error {
+		return store.Try(ctx, tx, func(tx store.Tx) error { return cmp.Or(s.apply(ctx, tx, p), errTrial) })
+	})
 }
 
 func (s *sieve) refuse(row *resolve.Row, err error) {
