@@ -13,8 +13,9 @@ var ErrDamaged = errors.New("stored rows are damaged")
 // encoding, so it is part of the storage format.
 func AppendRow(buf []byte, row Row) []byte {
 	for _, v := range row {
-		buf = binary.AppendUvarint(buf, uint64(len(v)))
-		buf = append(buf, v...)
+		if buf = binary.AppendUvarint(buf, uint64(len(v))); v != Null {
+			buf = append(buf, v...)
+		}
 	}
 	return buf
 }

@@ -30,10 +30,17 @@ func (s *survey) postponable(ctx context.Context, r lookup.Reader) ([]model.Inde
 		for _, index := range table.AllIndexes() {
 			c := index.Columns[0]
 			filled := c.Required || slices.Contains(t.columns, c)
-			if rows*firstLoad < int64(s.added) && filled && !index.Unique && !t.rows.SearchedBy(c) {
+			if rows*firstLoad < int64(s.added) && filled && !index.Unique && !t.rows.SearchedBy(c) && !s.appends(c) {
 				indexes = append(indexes, index)
 			}
 		}
 	}
 	return indexes, nil
+}
+
+// appends reports whether a column's index only grows at its end, which costs less than to build
+// it: the column holds the batch's own new ids, and one writer inserts them in order.
+func (s *survey) appends(c *model.Column) bool {
+	r := c.Reference
+	return s.lanes() == 1 && r != nil && (r == c.Table.Extends || r.Primary != nil && r.Primary.Value == r.Primary.Owner.Table.ID[0])
 }
