@@ -76,6 +76,11 @@ func Read(ctx context.Context, db store.DB, keys []Key) (*Result, error) {
 		if err := giveKeys(tables, keys); err != nil {
 			return err
 		}
+		stored, err := schema.Stored(ctx, tx)
+		if err != nil {
+			return err
+		}
+		keepKeys(tables, stored)
 		for _, t := range tables {
 			if t.Obstacle != "" {
 				continue

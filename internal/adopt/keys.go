@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"eim/internal/lazy"
+	"eim/internal/model"
 	"eim/internal/store"
 	"eim/internal/suggest"
 	"eim/internal/value"
@@ -60,6 +61,20 @@ func giveKeys(tables []*table, keys []Key) error {
 	return nil
 }
 
+// keepKeys notes the user keys that tables have had so far, so that adopting a database again
+// does not change which record a row means.
+func keepKeys(tables []*table, stored *model.Model) {
+	for _, t := range tables {
+		was := stored.Table(t.String())
+		if t.key != nil || was == nil || was.Name != t.String() || slices.Equal(was.Key, was.ID) {
+			continue
+		}
+		if key := t.columnsNamed(model.Names(was.Key)); !slices.ContainsFunc(key, func(c *column) bool { return !c.canBeKey() }) {
+			t.formerKey = key
+		}
+	}
+}
+
 func (c *column) canBeKey() bool { return c != nil && !c.Computed && c.Type.Kind != value.KindJSON }
 
 // identify settles the table's id and user key, or else its obstacle.
@@ -68,13 +83,17 @@ func (t *table) identify(ctx context.Context, tx store.Tx) error {
 	data := &sample{table: t, ctx: ctx, tx: tx}
 	t.leadWithGenerated()
 	candidates := t.candidates()
-	if t.key != nil && !data.identifies(t.key) {
-		t.warn("the key (%s) is empty or the same in some records, which files then cannot name", strings.Join(names(t.key), ", "))
-	}
+	chosen := t.key != nil
 	for _, c := range candidates {
 		if t.key == nil && (allRequired(c.columns) || data.nullsAreDistinct(c.columns)) {
 			t.key, t.keyReason = c.columns, "from the unique index "+c.index
 		}
+	}
+	if t.formerKey != nil && !slices.Equal(t.key, t.formerKey) {
+		t.key, t.keyReason, chosen = t.formerKey, "as in the model that the database holds", true
+	}
+	if chosen && !data.identifies(t.key) {
+		t.warn("the key (%s) is empty or the same in some records, which files then cannot name", strings.Join(names(t.key), ", "))
 	}
 	if t.id == nil {
 		t.makeDoWithoutPrimaryKey(candidates, data)

@@ -19,6 +19,8 @@ type table struct {
 	constraints []string
 
 	id, key []*column
+	// formerKey is the key in the database's model, unless the user has now chosen one.
+	formerKey []*column
 	// keyReason tells the file's reader where the key came from.
 	keyReason   string
 	suggestions [][]string

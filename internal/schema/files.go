@@ -21,3 +21,12 @@ func userFiles(stored []storedFile) (user []model.Source) {
 	}
 	return user
 }
+
+// Stored returns the model that Init stored, which has no tables before Init.
+func Stored(ctx context.Context, tx store.Tx) (*model.Model, error) {
+	s, err := readStateIfAny(ctx, tx)
+	if err != nil || s.files == nil {
+		return &model.Model{}, err
+	}
+	return s.compile()
+}

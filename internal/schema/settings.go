@@ -110,6 +110,16 @@ func readState(ctx context.Context, tx store.Tx) (state, error) {
 	return s, nil
 }
 
+// readStateIfAny gives an empty state before Init.
+func readStateIfAny(ctx context.Context, tx store.Tx) (state, error) {
+	// A query of a missing table would end the transaction on PostgreSQL.
+	found, err := tx.Tables(ctx, []*model.Table{Settings})
+	if err != nil || len(found) == 0 {
+		return state{}, err
+	}
+	return readState(ctx, tx)
+}
+
 func (s state) write(ctx context.Context, tx store.Tx) error {
 	for name, setting := range map[string]any{formatSetting: FormatVersion, modelSetting: s.files, tablesSetting: s.created} {
 		text, err := json.Marshal(setting)
