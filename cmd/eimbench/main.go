@@ -41,12 +41,9 @@ func run() error {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	results, err := bench.Run(ctx, scenarios, options)
-	if len(results) > 0 {
-		fmt.Printf("Rows: %d. Runs: %d. Cores: %d (%s/%s).\n\n%s",
-			options.Rows, options.Runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, bench.Markdown(results))
-	}
-	return err
+	fmt.Printf("Rows: %d. Runs: %d. Cores: %d (%s/%s).\n\n%s",
+		options.Rows, options.Runs, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, bench.Header)
+	return bench.Run(ctx, scenarios, options, func(r bench.Result) { fmt.Print(r.Markdown()) })
 }
 
 func choose(patterns string) (chosen []bench.Scenario, err error) {

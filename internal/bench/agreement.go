@@ -28,6 +28,9 @@ type digest struct {
 type agreement []digest
 
 func (a *agreement) check(ctx context.Context, s *Site, queries []string) error {
+	if len(queries)+len(s.outputs) == 0 {
+		return nil
+	}
 	// Without statistics the queries could take far longer than the job.
 	if err := s.SQL(ctx, "ANALYZE;"); err != nil {
 		return err

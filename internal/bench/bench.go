@@ -60,19 +60,19 @@ type lab struct {
 	server *pgserver.Server
 }
 
-// Run times scenarios. It returns the results of those that finished, even with an error.
-func Run(ctx context.Context, scenarios []Scenario, options Options) (results []Result, err error) {
+// Run times scenarios, and reports each one as it finishes.
+func Run(ctx context.Context, scenarios []Scenario, options Options, report func(Result)) (err error) {
 	l := &lab{Options: options}
 	if l.dir, err = os.MkdirTemp("", "eimbench-"); err != nil {
-		return nil, err
+		return err
 	}
 	defer os.RemoveAll(l.dir)
 	if err := l.findEim(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if l.Postgres == "" && slices.ContainsFunc(scenarios, func(s Scenario) bool { return s.Product == store.PostgreSQL }) {
 		if l.server, err = pgserver.Start(ctx); err != nil {
-			return nil, err
+			return err
 		}
 		defer func() { err = errors.Join(err, l.server.Stop()) }()
 		l.Postgres = l.server.URL
@@ -80,11 +80,11 @@ func Run(ctx context.Context, scenarios []Scenario, options Options) (results []
 	for _, scenario := range scenarios {
 		result, err := l.compare(ctx, scenario)
 		if err != nil {
-			return results, fmt.Errorf("%s: %w", scenario.Name, err)
+			return fmt.Errorf("%s: %w", scenario.Name, err)
 		}
-		results = append(results, result)
+		report(result)
 	}
-	return results, nil
+	return nil
 }
 
 func (l *lab) findEim(ctx context.Context) (err error) {

@@ -12,24 +12,27 @@ type Result struct {
 	Costs    [][]Cost
 }
 
-// Markdown is a table of results. Times are medians, and memory is the highest of any run.
-func Markdown(results []Result) string {
-	var table strings.Builder
-	table.WriteString("| Scenario | Side | Seconds | Range | Times eim's | Client CPU | Server CPU | Peak MB |\n")
-	table.WriteString("|---|---|--:|--:|--:|--:|--:|--:|\n")
+// Header starts the Markdown table of results.
+const Header = "| Scenario | Side | Seconds | Range | Ratio | Client CPU | Server CPU | Peak MB |\n|---|---|--:|--:|--:|--:|--:|--:|\n"
+
+// Markdown gives a row for each side. Times are medians, the ratio is a side's time over the first
+// side's, and memory is the highest of any run.
+func (r Result) Markdown() string {
+	var rows strings.Builder
 	wall := func(c Cost) float64 { return c.Wall.Seconds() }
-	for _, r := range results {
-		ours := median(sorted(r.Costs[0], wall))
-		for i, costs := range r.Costs {
-			walls := sorted(costs, wall)
-			fmt.Fprintf(&table, "| %s | %s | %.3g | %.3g–%.3g | %.2f | %s | %s | %s |\n",
-				r.Scenario.Name, r.Scenario.Sides[i].Name, median(walls), slices.Min(walls), slices.Max(walls), median(walls)/ours,
-				known("%.2f", median(sorted(costs, func(c Cost) float64 { return c.ClientCPU.Seconds() }))),
-				known("%.2f", median(sorted(costs, func(c Cost) float64 { return c.ServerCPU.Seconds() }))),
-				known("%.0f", slices.Max(sorted(costs, func(c Cost) float64 { return float64(c.Peak) / (1 << 20) }))))
+	name, first := r.Scenario.Name, median(sorted(r.Costs[0], wall))
+	for i, costs := range r.Costs {
+		walls, ratio := sorted(costs, wall), ""
+		if i > 0 {
+			name, ratio = "", fmt.Sprintf("%.2f", median(walls)/first)
 		}
+		fmt.Fprintf(&rows, "| %s | %s | %.3g | %.3g–%.3g | %s | %s | %s | %s |\n",
+			name, r.Scenario.Sides[i].Name, median(walls), slices.Min(walls), slices.Max(walls), ratio,
+			known("%.2f", median(sorted(costs, func(c Cost) float64 { return c.ClientCPU.Seconds() }))),
+			known("%.2f", median(sorted(costs, func(c Cost) float64 { return c.ServerCPU.Seconds() }))),
+			known("%.0f", slices.Max(sorted(costs, func(c Cost) float64 { return float64(c.Peak) / (1 << 20) }))))
 	}
-	return table.String()
+	return rows.String()
 }
 
 func sorted(costs []Cost, figure func(Cost) float64) []float64 {

@@ -43,19 +43,19 @@ func Scenarios() []Scenario {
 	}
 	return slices.Concat(
 		imports,
-		stagingScenarios(),
-		shapeScenarios("postgres", store.PostgreSQL),
-		shapeScenarios("sqlite", store.SQLite),
+		adoptedScenarios(),
+		exportScenarios(),
+		removalScenarios(),
+		feedScenarios(),
 		scaleScenarios("postgres", store.PostgreSQL),
 		scaleScenarios("sqlite", store.SQLite),
 		logScenarios("postgres", store.PostgreSQL),
 		logScenarios("sqlite", store.SQLite),
-		formatScenarios(),
-		exportScenarios(),
-		adoptedScenarios(),
-		removalScenarios(),
+		stagingScenarios(),
 		apiScenarios(),
-		feedScenarios(),
+		formatScenarios(),
+		shapeScenarios("postgres", store.PostgreSQL),
+		shapeScenarios("sqlite", store.SQLite),
 	)
 }
 

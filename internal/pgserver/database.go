@@ -23,7 +23,7 @@ func CopyDatabase(ctx context.Context, serverURL, original string) (location str
 	if err != nil {
 		return "", nil, errBadURL
 	}
-	return createDatabase(ctx, serverURL, strings.TrimPrefix(u.Path, "/"))
+	return createDatabase(ctx, serverURL, strings.TrimPrefix(u.Path, "/")+" STRATEGY FILE_COPY")
 }
 
 func createDatabase(ctx context.Context, serverURL, template string) (location string, drop func() error, err error) {
