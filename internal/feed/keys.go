@@ -91,8 +91,9 @@ func (k key) page() int { return int(xxh3.HashString(string(k)) % pageCount) }
 type keySet map[int]page
 
 func (s keySet) add(k key) {
+	// Spelt so, it searches the map once.
 	n := k.page()
-	s[n] = s[n].with(k)
+	s[n] = append(s[n], k+"\n"...)
 }
 
 // note is add for a key that may come many times. A full page drops its repeats before it grows.
@@ -106,7 +107,7 @@ func (s keySet) note(k key) {
 		}
 		s[n] = slices.Grow(s[n], len(s[n]))
 	}
-	s[n] = s[n].with(k)
+	s.add(k)
 }
 
 // groupKeys is how many keys are worked on at a time.
