@@ -1,12 +1,15 @@
 package feed
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"hash"
 	"path"
+
+	"golang.org/x/sync/errgroup"
 
 	"eim/internal/storage"
 	"eim/internal/tabular"
@@ -90,6 +93,8 @@ type series struct {
 	// files receives each file as it is committed.
 	files *[]File
 	open  *fileWriter
+	// committing stores a full file while the next is written.
+	committing errgroup.Group
 }
 
 func (s *series) add(row value.Row) (err error) {
@@ -101,22 +106,34 @@ func (s *series) add(row value.Row) (err error) {
 	if err := s.open.add(row); err != nil || s.open.Records+s.open.Deleted != s.limit {
 		return err
 	}
-	return s.close(nil)
+	return s.commit()
 }
 
-// close commits the open file or, after a failure, discards it and returns that failure.
-func (s *series) close(failure error) error {
+// commit starts to store the open file, once the one before it is stored.
+func (s *series) commit() error {
+	if err := s.committing.Wait(); err != nil {
+		return err
+	}
 	w := s.open
-	if s.open = nil; w == nil {
-		return failure
+	s.open = nil
+	s.committing.Go(func() error {
+		file, err := w.commit()
+		if err == nil {
+			*s.files = append(*s.files, file)
+		}
+		return err
+	})
+	return nil
+}
+
+// close commits the open file or, after a failure, discards it and returns that failure. Either
+// way no file is still being stored afterwards.
+func (s *series) close(failure error) error {
+	if failure == nil && s.open != nil {
+		failure = s.commit()
 	}
-	if failure != nil {
-		w.out.Discard()
-		return failure
+	if s.open != nil {
+		s.open.out.Discard()
 	}
-	file, err := w.commit()
-	if err == nil {
-		*s.files = append(*s.files, file)
-	}
-	return err
+	return cmp.Or(failure, s.committing.Wait())
 }

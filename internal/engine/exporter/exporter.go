@@ -66,6 +66,9 @@ type Summary struct {
 	Files    Files
 }
 
+// chunksAhead keeps the database at work while the output pauses for a moment.
+const chunksAhead = 3
+
 // Read streams the rows of a request: one for each record, and as many more as its longest
 // list of children needs. Values are canonical. Records come in the order of their ids, or
 // in no set order if the request lists ids, and children with the primary first.
@@ -77,7 +80,7 @@ func Read(ctx context.Context, from Source, m *model.Model, r Request, each Each
 	defer p.finder.Forget()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	chunks := make(chan *chunk, 1)
+	chunks := make(chan *chunk, chunksAhead)
 	var fetching errgroup.Group
 	fetching.Go(func() error {
 		defer close(chunks)
