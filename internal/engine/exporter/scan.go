@@ -70,7 +70,7 @@ func (p *plan) scanAndFetch(ctx context.Context, out chan<- *chunk) (err error) 
 				break
 			}
 			if twin := begin(workCtx, append(p.finder.Tables(), p.target.rows.Table)); twin != nil {
-				defer twin.Rollback(ctx)
+				defer twin.Rollback(ctx) //nolint:errcheck // It has written nothing.
 				return p.fetchAll(workCtx, twin, records, out)
 			}
 		case <-scanned:
