@@ -11,6 +11,10 @@ import (
 	"eim/internal/value"
 )
 
+// ErrCrowded reports a delete that takes more rows than it may hold. Like any stale write, it is
+// rolled back and planned again.
+var ErrCrowded = fmt.Errorf("more rows go than expected: %w", store.ErrStale)
+
 // Writer applies change sets. It is the only code that writes base tables.
 type Writer struct {
 	Stamp Stamp
@@ -59,7 +63,9 @@ func (w *Writer) remove(ctx context.Context, tx store.Tx, step *Step) error {
 	}
 	slab := value.NewSlab(len(step.Rows), len(step.Table().Columns))
 	return tx.Delete(ctx, step.Columns, step.Rows, func(row value.Row) error {
-		step.Whole = append(step.Whole, slab.Copy(row))
+		if step.Whole = append(step.Whole, slab.Copy(row)); step.Most > 0 && len(step.Whole) > step.Most {
+			return ErrCrowded
+		}
 		return nil
 	})
 }

@@ -32,12 +32,14 @@ type Set []*Step
 //
 // Delete: every row goes whose Columns equal one of Rows; they may be its id, or a
 // reference to its parent. Apply sets Whole. A caller that has read and locked the rows may
-// give them whole in Old, and they are not read again.
+// give them whole in Old, and they are not read again. If Most is set and more rows go, Apply
+// fails with ErrCrowded.
 type Step struct {
 	Op      Op
 	Columns []*model.Column
 	Rows    []value.Row
 	Old     []value.Row
+	Most    int
 	// Whole holds rows in the order of the table's columns: for an update each of Rows as
 	// it now is, for a delete the rows that went.
 	Whole []value.Row

@@ -194,7 +194,11 @@ func (r *run) attempt(ctx context.Context, chunk []plan.Unit, problems []*job.Pr
 	err := store.ErrStale
 	for try := 0; try <= replans && errors.Is(err, store.ErrStale); try++ {
 		if p, err = r.planner.Plan(ctx, chunk); errors.Is(err, plan.ErrTooLarge) {
-			return r.halve(ctx, chunk, problems)
+			return r.halve(ctx, chunk, problems, job.Problem{
+				Status: job.NotAllowed,
+				Cause:  fmt.Sprintf("the %s would need more than %d MB for the rows that refer to this record", verb(r.Process), plan.MostForOne()>>20),
+				Detail: "delete or move some of them first, or allow more with GOMEMLIMIT=2GiB",
+			})
 		} else if err != nil {
 			return err
 		}
@@ -215,15 +219,20 @@ func (r *run) attempt(ctx context.Context, chunk []plan.Unit, problems []*job.Pr
 		}
 	case !refused:
 		return err
-	case len(chunk) == 1:
-		problems[0] = &job.Problem{Status: job.SQLError, Table: refusal.Table, Cause: "the database refused the " + verb(r.Process), Detail: refusal.Message}
 	default:
-		return r.halve(ctx, chunk, problems)
+		return r.halve(ctx, chunk, problems, job.Problem{
+			Status: job.SQLError, Table: refusal.Table, Cause: "the database refused the " + verb(r.Process), Detail: refusal.Message,
+		})
 	}
 	return nil
 }
 
-func (r *run) halve(ctx context.Context, chunk []plan.Unit, problems []*job.Problem) error {
+// halve tries the halves of a chunk that has a problem. A single unit is to blame for it.
+func (r *run) halve(ctx context.Context, chunk []plan.Unit, problems []*job.Problem, problem job.Problem) error {
+	if len(chunk) == 1 {
+		problems[0] = &problem
+		return nil
+	}
 	half := len(chunk) / 2
 	if err := r.attempt(ctx, chunk[:half], problems[:half], nil); err != nil {
 		return err

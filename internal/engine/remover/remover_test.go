@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -180,6 +181,40 @@ func TestRecordsWithManyDescendantsGoInParts(t *testing.T) {
 	if want := map[job.Status]int{job.Deleted: 9, job.NotAllowed: 21}; !maps.Equal(report.Statuses, want) {
 		t.Errorf("the statuses are %v, not %v", report.Statuses, want)
 	}
+}
+
+func TestOneRecordStaysWithinTheMemoryLimit(t *testing.T) {
+	a := adopt(t, dbtest.SQLite(t), append(parentSchema("CASCADE"),
+		"CREATE TABLE visit (id integer PRIMARY KEY, parent_id integer REFERENCES parent ON DELETE SET NULL)",
+		"INSERT INTO visit SELECT NULL, 1 FROM parent p, parent WHERE p.id <= 20")...)
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(100 << 20))
+	report := a.do(eim.DeleteRequest{Table: "parent", DeleteOptions: eim.DeleteOptions{Where: "id <= 2"}})
+	if want := map[job.Status]int{job.Deleted: 1, job.NotAllowed: 1}; !maps.Equal(report.Statuses, want) {
+		t.Errorf("the statuses are %v, not %v", report.Statuses, want)
+	}
+}
+
+// A table with a binary column goes 200 rows at a time.
+func TestCrowdOfChildrenGoesInSteps(t *testing.T) {
+	dbtest.Each(t, func(t *testing.T, location string) {
+		binary := "blob"
+		if strings.HasPrefix(location, "postgres") {
+			binary = "bytea"
+		}
+		a := adopt(t, location, append(parentSchema("CASCADE"),
+			"CREATE TABLE photo (id integer PRIMARY KEY, parent_id integer REFERENCES parent ON DELETE CASCADE, data "+binary+")",
+			"CREATE INDEX photo_parent ON photo (parent_id)", "CREATE INDEX child_parent ON child (parent_id)",
+			"INSERT INTO photo SELECT id, 1, NULL FROM parent WHERE id <= 3000", "ANALYZE")...)
+		// Few parents have their children counted first, and many only once that proves needed.
+		for _, where := range []string{"id <= 2", "id <= 600"} {
+			report := a.do(eim.DeleteRequest{Table: "parent", DeleteOptions: eim.DeleteOptions{Where: where}})
+			got := a.query("SELECT count(*) FROM photo", fmt.Sprintf("SELECT count(*) FROM eim__journal WHERE task = %d AND counts LIKE '%%photo%%'", report.Task))
+			a.do(eim.UndoRequest{Task: report.Task})
+			if got += "\n" + a.query("SELECT count(*) FROM photo"); got != "0\n15\n3000" {
+				t.Errorf("where %s: photos left, their steps and photos after undo are %q", where, got)
+			}
+		}
+	})
 }
 
 func TestRecordThatChangesMeanwhileIsLookedForAgain(t *testing.T) {

@@ -15,6 +15,8 @@ type sweep struct {
 	keys      []value.Row
 	// brood is the number of rows that a parent has on average.
 	brood int
+	// doubtful is set where the average says too little.
+	doubtful bool
 }
 
 // cascade drafts a delete.
@@ -120,17 +122,15 @@ func (d *draft) sweep(ctx context.Context, r *model.Reference, parents []*gone) 
 		}
 	}
 	// Take as many parents at a time as have one step's worth of children, on average.
-	brood := 1
-	if len(keys) > 1 {
-		for _, t := range []*table{parent, child} {
-			if _, err := d.sizeOf(ctx, t); err != nil {
-				return err
-			}
+	for _, t := range []*table{parent, child} {
+		if _, err := d.sizeOf(ctx, t); err != nil {
+			return err
 		}
-		brood = int(max(1, child.size/max(1, parent.size)))
 	}
+	brood := int(max(1, child.size/max(1, parent.size)))
+	doubtful := len(keys) < manyKeys && child.size > int64(mostSwept(r.Table))
 	for some := range slices.Chunk(keys, max(1, stepRows(r.Table)/brood)) {
-		d.sweeps = append(d.sweeps, sweep{r, some, brood})
+		d.sweeps = append(d.sweeps, sweep{r, some, brood, doubtful})
 	}
 	return d.ensureIndex(ctx, r, len(keys))
 }

@@ -16,11 +16,15 @@ func stepRows(t *model.Table) int {
 	return 10_000
 }
 
+// mostSwept bounds a delete by reference, whose size is only guessed.
+func mostSwept(t *model.Table) int { return 5 * stepRows(t) }
+
 // steps orders what the draft has decided.
 func (d *draft) steps() []step {
 	var steps []step
 	for _, s := range d.sweeps {
-		steps = append(steps, step{Step: &change.Step{Op: change.Delete, Columns: s.reference.Columns, Rows: s.keys}, brood: s.brood})
+		sweep := &change.Step{Op: change.Delete, Columns: s.reference.Columns, Rows: s.keys, Most: mostSwept(s.reference.Table)}
+		steps = append(steps, step{Step: sweep, brood: s.brood, doubtful: s.doubtful})
 	}
 	var early, moves, late []step
 	for _, t := range d.tables {

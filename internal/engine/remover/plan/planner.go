@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -51,11 +51,13 @@ type Planner struct {
 	// strays tells the same of a primary that names another parent's child.
 	strays  map[*model.Reference]bool
 	helpers helperIndexes
-	// room is the number of rows that the present draft may still read.
-	room int
+	// room is the weight of the rows that the present draft may still read.
+	room int64
 	// parts is how many plans the whole job has. From it the planner judges whether a question
 	// about a whole table will pay.
 	parts int
+	// crowded is set once a sweep has taken too many rows, or may have in an earlier try.
+	crowded bool
 
 	// trail is nil where no plan is made ahead, and blind is set while one is.
 	trail *trail
@@ -68,7 +70,7 @@ func New(ctx context.Context, s *task.Step, tx store.Tx, roots []*model.Table) (
 	p := &Planner{
 		step: s, process: s.Process, tx: tx,
 		known: map[*model.Table]*table{}, used: map[*model.Reference]bool{}, strays: map[*model.Reference]bool{},
-		helpers: helperIndexes{},
+		helpers: helperIndexes{}, crowded: s.Resumed,
 	}
 	reach := Reach(s.Process, roots)
 	for _, t := range reach {
@@ -216,12 +218,18 @@ type Plan struct {
 	// Blocked says, by their places, why some units cannot be done. The steps leave those out.
 	Blocked map[int]job.Problem
 
-	step  *task.Step
-	steps []step
+	planner *Planner
+	steps   []step
 }
 
-// mostRows bounds the rows that a plan of several units holds.
-const mostRows = 200_000
+// mostBytes bounds a plan of several units.
+const mostBytes = 100 << 20
+
+// MostForOne bounds the plan of a single unit, which cannot be halved, by Go's memory limit.
+func MostForOne() int64 { return max(mostBytes, debug.SetMemoryLimit(-1)) }
+
+// weight is about the memory that a plan takes for a row: as it is, as it will be, and in a step.
+func weight(row value.Row) int64 { return int64(500 + 3*16*len(row) + value.RowSize(row)) }
 
 // ErrTooLarge reports units that touch too many rows to be planned together.
 var ErrTooLarge = errors.New("too many rows for one plan")
@@ -236,11 +244,11 @@ func (p *Planner) Plan(ctx context.Context, units []Unit) (*Plan, error) {
 }
 
 func (p *Planner) plan(ctx context.Context, units []Unit) (*Plan, error) {
-	plan := &Plan{Blocked: map[int]job.Problem{}, step: p.step}
+	plan := &Plan{Blocked: map[int]job.Problem{}, planner: p}
 	// A unit that drops out leaves rows standing, which may in turn block others.
 	for {
-		if p.room = mostRows; len(units) == 1 {
-			p.room = math.MaxInt
+		if p.room = mostBytes; len(units) == 1 {
+			p.room = MostForOne()
 		}
 		d := p.newDraft(units, plan.Blocked)
 		before, work := len(plan.Blocked), d.cascade

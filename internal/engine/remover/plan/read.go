@@ -93,7 +93,7 @@ func (p *Planner) read(ctx context.Context, t *table, l *keyList, lock bool, eac
 	slab := value.NewSlab(len(l.keys), len(t.columns))
 	return p.tx.Select(ctx, q, func(row value.Row) error {
 		if place, found := l.placeOf(t.pick(row, l.by), collated); found {
-			if p.room--; p.room < 0 {
+			if p.room -= weight(row); p.room < 0 {
 				return ErrTooLarge
 			}
 			if p.blind && p.trail.has(t.ID, t.id(row)) {
