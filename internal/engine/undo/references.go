@@ -3,7 +3,6 @@ package undo
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"eim/internal/change"
@@ -29,7 +28,7 @@ func references(m *model.Model) []*model.Reference {
 	return all
 }
 
-// checkReferences brings the loose ends up to date with a group that is about to be written.
+// checkReferences brings the loose ends up to date with a group, before or after it is written.
 func (u *run) checkReferences(ctx context.Context, g group) error {
 	u.lastEnds = nil
 	for _, ref := range u.references {
@@ -57,18 +56,18 @@ func (u *run) checkReferrers(ctx context.Context, ref *model.Reference, referrer
 	if size, err := u.size(ctx, ref.Table); err != nil || size == 0 {
 		return err
 	}
+	// A primary's key starts with the parent's id, so a parent that goes too need not be read.
+	parentGoes := func(child value.Row) (goes bool) {
+		if ref.Primary != nil && referrers != nil && referrers.op == change.Insert {
+			_, goes = referrers.byID[model.MapKey(child, ref.Primary.Owner.Columns)]
+		}
+		return goes
+	}
 	leaving := make(wanted, len(targets.moves))
 	for _, m := range targets.moves {
-		if m.alters(ref.To) && !slices.ContainsFunc(ref.To, func(c *model.Column) bool { return m.now[c.Index] == value.Null }) {
+		if m.alters(ref.To) && !parentGoes(m.now) && !slices.ContainsFunc(ref.To, func(c *model.Column) bool { return m.now[c.Index] == value.Null }) {
 			leaving[model.MapKey(m.now, ref.To)] = m.now
 		}
-	}
-	if ref.Primary != nil && referrers != nil && referrers.op == change.Insert {
-		// The key starts with the parent's id, so a parent that goes too need not be read.
-		maps.DeleteFunc(leaving, func(_ string, child value.Row) bool {
-			_, goes := referrers.byID[model.MapKey(child, ref.Primary.Owner.Columns)]
-			return goes
-		})
 	}
 	return u.find(ctx, ref.Columns, ref.To, leaving, func(key string, row value.Row) error {
 		if referrers.alters(row, ref.Columns) || u.ends.enough(ref) {

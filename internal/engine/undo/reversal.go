@@ -51,8 +51,31 @@ func (r *reversal) alters(row value.Row, columns []*model.Column) bool {
 	return found && m.now != nil && m.alters(columns)
 }
 
-// read locks an entry's rows, and notes those that are not as the task left them.
-func (u *run) read(ctx context.Context, entry change.Entry) (*reversal, error) {
+func idsOf(entry change.Entry) []value.Row {
+	ids := make([]value.Row, len(entry.Rows))
+	for i, row := range entry.Rows {
+		ids[i] = row[:len(entry.Table().ID)]
+	}
+	return ids
+}
+
+// lock returns the rows that an entry left, whole, and keeps others from changing them.
+func (u *run) lock(ctx context.Context, entry change.Entry) (rows []value.Row, err error) {
+	if entry.Op == change.Delete {
+		return nil, nil
+	}
+	t := entry.Table()
+	slab := value.NewSlab(len(entry.Rows), len(t.Columns))
+	err = u.tx.Select(ctx, store.Select{Table: t, Columns: t.Columns, By: t.ID, Keys: idsOf(entry), ForUpdate: true}, func(row value.Row) error {
+		rows = append(rows, slab.Copy(row))
+		return nil
+	})
+	return rows, err
+}
+
+// compare sets an entry beside its rows as they are now, and notes those that are not as the task
+// left them.
+func (u *run) compare(entry change.Entry, now []value.Row) *reversal {
 	t := entry.Table()
 	r := &reversal{table: t, op: entry.Op, columns: entry.Columns, byID: make(map[string]move, len(entry.Rows))}
 	r.moves = make([]move, 0, len(entry.Rows))
@@ -68,18 +91,11 @@ func (u *run) read(ctx context.Context, entry change.Entry) (*reversal, error) {
 		for _, row := range entry.Rows {
 			r.add(move{then: model.Overlay(slab.Copy(defaults), entry.Columns, row)})
 		}
-		return r, nil
+		return r
 	}
-	keys, stored := make([]value.Row, len(entry.Rows)), make(map[string]value.Row, len(entry.Rows))
-	for i, row := range entry.Rows {
-		keys[i] = row[:len(t.ID)]
-	}
-	err := u.tx.Select(ctx, store.Select{Table: t, Columns: t.Columns, By: t.ID, Keys: keys, ForUpdate: true}, func(row value.Row) error {
-		stored[model.MapKey(row, t.ID)] = slab.Copy(row)
-		return nil
-	})
-	if err != nil {
-		return nil, err
+	stored := make(map[string]value.Row, len(now))
+	for _, row := range now {
+		stored[model.MapKey(row, t.ID)] = row
 	}
 	digester, named := change.NewDigester(t.Columns), make(value.Row, len(t.Columns))
 	for i, row := range entry.Rows {
@@ -97,7 +113,7 @@ func (u *run) read(ctx context.Context, entry change.Entry) (*reversal, error) {
 		}
 		r.add(m)
 	}
-	return r, nil
+	return r
 }
 
 func (r *reversal) add(m move) {

@@ -5,8 +5,8 @@
 // task left has been changed by later work. The reversals are written as ordinary change
 // sets, so an undo has a journal of its own and can be undone in turn.
 //
-// References are judged before each write, as the database may cascade or refuse. One that
-// the write would leave dangling is only a loose end, since the task may have written a child
+// References are judged with each write, and before it where the database may cascade or refuse.
+// One that the write leaves dangling is only a loose end, since the task may have written a child
 // before its parent; those that are still loose when the journal ends are conflicts. It all
 // happens in one transaction, which any conflict rolls back.
 package undo
@@ -182,29 +182,64 @@ func (u *run) groupSize(entries []change.Entry) int {
 }
 
 func (u *run) reverseGroup(ctx context.Context, entries []change.Entry) error {
+	if !slices.ContainsFunc(entries, u.needsLookFirst) {
+		return u.takeAway(ctx, entries)
+	}
 	group, set := group{}, change.Set{}
 	stop := u.step.Time("checking")
 	for _, entry := range entries {
-		r, err := u.read(ctx, entry)
-		if err == nil {
-			err = u.checkKeys(ctx, r)
-		}
+		now, err := u.lock(ctx, entry)
 		if err != nil {
+			return err
+		}
+		r := u.compare(entry, now)
+		if err := u.checkKeys(ctx, r); err != nil {
 			return err
 		}
 		group[r.table] = r
 		set = append(set, r.step())
-		u.written += len(r.moves)
 		u.noteReparented(r)
 	}
-	if err := u.checkReferences(ctx, group); err != nil {
+	if err := u.judge(ctx, group); err != nil {
 		return err
 	}
 	stop()
-	if u.more {
+	return u.series.Apply(ctx, set)
+}
+
+// needsLookFirst is false for inserted rows whose delete sets off nothing, and gives them whole.
+func (u *run) needsLookFirst(entry change.Entry) bool {
+	t := entry.Table()
+	return entry.Op != change.Insert || t.Adopted || t.Attachment != nil || u.step.Writer.Reactive(t) ||
+		slices.ContainsFunc(t.Referrers, func(r *model.Reference) bool { return r.Table.Adopted })
+}
+
+// takeAway deletes inserted rows and judges them afterwards, which spares reading them first.
+func (u *run) takeAway(ctx context.Context, entries []change.Entry) error {
+	group, set := group{}, make(change.Set, len(entries))
+	for i, entry := range entries {
+		set[i] = &change.Step{Op: change.Delete, Columns: entry.Table().ID, Rows: idsOf(entry)}
+	}
+	if err := u.series.Apply(ctx, set); err != nil {
+		return err
+	}
+	defer u.step.Time("checking")()
+	for i, entry := range entries {
+		group[entry.Table()] = u.compare(entry, set[i].Whole)
+	}
+	return u.judge(ctx, group)
+}
+
+// judge checks a group's references, and gives up once there are more conflicts than can be named.
+func (u *run) judge(ctx context.Context, g group) error {
+	for _, r := range g {
+		u.written += len(r.moves)
+	}
+	err := u.checkReferences(ctx, g)
+	if err == nil && u.more {
 		return errBlocked
 	}
-	return u.series.Apply(ctx, set)
+	return err
 }
 
 func (u *run) finalChecks(ctx context.Context) error {
