@@ -66,7 +66,7 @@ const idMemory = 16 << 20
 // Sweeps come first in a plan, and their order does not matter.
 func thin(ctx context.Context, tx store.Tx, series *task.Series, sweep *change.Step) error {
 	t, ids := sweep.Table(), spool.New(idMemory)
-	defer ids.Close() //nolint:errcheck // Only scratch data is at stake.
+	defer ids.Close() // Only scratch data is at stake.
 	var refs []spool.Ref
 	err := tx.Select(ctx, store.Select{Table: t, Columns: t.ID, By: sweep.Columns, Keys: sweep.Rows}, func(id value.Row) error {
 		ref, err := ids.Append(id)
