@@ -32,7 +32,7 @@ type source struct {
 }
 
 func newSource(name string, in io.Reader) (*source, error) {
-	s := &source{Reader: bufio.NewReader(in), name: name, section: sectionOf(in)}
+	s := &source{Reader: bufio.NewReaderSize(in, 64<<10), name: name, section: sectionOf(in)}
 	if _, err := s.Peek(1); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}

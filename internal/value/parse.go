@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -105,11 +106,18 @@ func (k Kind) IsTime() bool { return k == KindDate || k == KindTimestamp || k ==
 
 // PlainlyFits is the quick test that most text passes: short, and all ASCII but NUL.
 func (t Type) PlainlyFits(text Value) bool {
-	var bits byte
-	for i := range len(text) {
-		bits |= text[i] | (text[i] - 1)
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	var bits uint64
+	rest := []byte(text)
+	// Taking one from a NUL sets its high bit.
+	for ; len(rest) >= 8; rest = rest[8:] {
+		word := binary.LittleEndian.Uint64(rest)
+		bits |= word | (word - ones)
 	}
-	return bits < utf8.RuneSelf && (len(text) <= t.Size || t.Size == 0)
+	for _, c := range rest {
+		bits |= uint64(c | (c - 1))
+	}
+	return bits&highs == 0 && (len(text) <= t.Size || t.Size == 0)
 }
 
 func (t Type) parseText(text Value) (Value, error) {
