@@ -14,9 +14,13 @@ import (
 // ByNulls groups keys by the columns in which they are NULL, as an index can serve = and
 // IS NULL but not a mixture.
 func ByNulls(keys []value.Row) [][]value.Row {
-	var groups [][]value.Row
+	if len(keys) == 0 {
+		return nil
+	}
+	// Mostly all are like the first.
+	groups := [][]value.Row{append(make([]value.Row, 0, len(keys)), keys[0])}
 	alike := func(a, b value.Value) bool { return (a == value.Null) == (b == value.Null) }
-	for _, key := range keys {
+	for _, key := range keys[1:] {
 		at := slices.IndexFunc(groups, func(group []value.Row) bool { return slices.EqualFunc(group[0], key, alike) })
 		if at < 0 {
 			at, groups = len(groups), append(groups, nil)

@@ -31,7 +31,7 @@ func (t *tx) match(ctx context.Context, s *statement, l *layout, by []*column, k
 		return m, nil
 	}
 	between := func(s *statement, keys int) string {
-		bound := func(v value.Value) string { return p.cast(s.add(parameter(v), textOID, textFormat)) }
+		bound := func(v value.Value) string { return p.cast(s.add(parameter(value.Text(string(v))), textOID, textFormat)) }
 		return fmt.Sprintf("%s BETWEEN %s AND %s", p.name, bound(sorted[0]), bound(sorted[keys-1]))
 	}
 	count := statement{table: s.table, without: []string{"seqscan", "bitmapscan"}}
@@ -49,7 +49,7 @@ func (t *tx) match(ctx context.Context, s *statement, l *layout, by []*column, k
 
 // inOrder sorts one part of the keys as the server does, or returns nil where only the server can.
 func (t *tx) inOrder(p *part, keys []value.Row) []value.Value {
-	compare := func(a, b value.Value) int { return cmp.Compare(a.String(), b.String()) }
+	compare := cmp.Compare[value.Value]
 	switch {
 	case p.valueType().Kind == value.KindInteger:
 		compare = func(a, b value.Value) int { return cmp.Compare(a.Int(), b.Int()) }
@@ -58,7 +58,7 @@ func (t *tx) inOrder(p *part, keys []value.Row) []value.Value {
 	}
 	sorted := make([]value.Value, len(keys))
 	for i, key := range keys {
-		sorted[i] = key[p.at]
+		sorted[i] = value.Value(key[p.at].String())
 	}
 	slices.SortFunc(sorted, compare)
 	return sorted
