@@ -15,7 +15,7 @@ import (
 // cannot start over, so at longestLog SQLite has the writer do that itself.
 const (
 	checkpointPages = 1000
-	longestLog      = "16384"
+	longestLog      = "32768"
 )
 
 // checkpointer runs one checkpoint at a time, on a connection of its own.

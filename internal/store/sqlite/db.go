@@ -24,7 +24,7 @@ var (
 		"PRAGMA foreign_keys = ON", "PRAGMA secure_delete = FAST", "PRAGMA cache_size = -40960", "PRAGMA wal_autocheckpoint = " + longestLog,
 	}
 	readerSettings   = []string{"PRAGMA foreign_keys = ON", "PRAGMA query_only = ON", "PRAGMA cache_size = -8192"}
-	databaseSettings = []string{"PRAGMA page_size = 16384", "PRAGMA journal_mode = WAL"}
+	databaseSettings = []string{"PRAGMA page_size = 8192", "PRAGMA journal_mode = WAL"}
 )
 
 var errClosed = errors.New("the database is closed")
