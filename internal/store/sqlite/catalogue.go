@@ -22,9 +22,13 @@ type tableFacts struct {
 	// stored is false for a view or a virtual table, and acts is set where one of the table's
 	// foreign keys has an action.
 	stored, acts bool
+	// collated is set where the table or one of its indexes may compare text other than by its bytes.
+	collated bool
 }
 
 var drasticPattern = regexp.MustCompile(`(?i)\bON\s+CONFLICT\s+(REPLACE|ROLLBACK)\b`)
+
+func collates(sql value.Value) bool { return strings.Contains(strings.ToUpper(string(sql)), "COLLATE") }
 
 type columnFacts struct {
 	affinity affinity
@@ -89,10 +93,12 @@ func (t *tx) describe(table *model.Table) (*tableFacts, error) {
 		case "table":
 			facts.drastic = drasticPattern.MatchString(row[4].String())
 			facts.stored = strings.HasPrefix(row[4].String(), "CREATE TABLE")
+			facts.collated = facts.collated || collates(row[4])
 		case "action":
 			facts.acts = true
 		case "index":
 			facts.Indexes = append(facts.Indexes, name)
+			facts.collated = facts.collated || collates(row[4])
 		case "indexed":
 			facts.Indexed = append(facts.Indexed, name)
 		case "unique":

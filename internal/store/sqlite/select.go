@@ -27,7 +27,46 @@ func (t *tx) indexed(by []*model.Column) (bool, error) {
 		return true, nil
 	}
 	facts, err := t.describe(table)
-	return err == nil && len(by) == 1 && slices.Contains(facts.Indexed, by[0].Name), err
+	if err != nil || len(by) > 1 {
+		return false, err
+	}
+	// An index does not serve a column that has another collation.
+	return slices.Contains(facts.Indexed, by[0].Name) && (!facts.collated || by[0].Type.Kind == value.KindInteger), nil
+}
+
+// perStatement cuts keys up so that no two statements find the same row.
+func perStatement(keys []value.Row, indexed bool, by []*model.Column) [][]value.Row {
+	most := rowsPerStatement(indexed, len(by))
+	if indexed {
+		// Keys in order walk the index from end to end.
+		slices.SortFunc(keys, slices.Compare)
+	}
+	if indexed || len(keys) <= most || !by[0].Table.Adopted {
+		return slices.Collect(slices.Chunk(keys, most))
+	}
+	// Keys that NOCASE or RTRIM takes for equal stay together.
+	var names []string
+	alike := map[string][]value.Row{}
+	for _, key := range keys {
+		var name string
+		for _, v := range key {
+			name += strings.ToLower(strings.TrimRight(v.String(), " ")) + ","
+		}
+		if alike[name] == nil {
+			names = append(names, name)
+		}
+		alike[name] = append(alike[name], key)
+	}
+	var all [][]value.Row
+	for _, name := range names {
+		for some := range slices.Chunk(alike[name], most) {
+			if all == nil || len(all[len(all)-1])+len(some) > most {
+				all = append(all, nil)
+			}
+			all[len(all)-1] = append(all[len(all)-1], some...)
+		}
+	}
+	return all
 }
 
 // rowsPerStatement gives a statement as many rows as it can take if it may have to scan the table.
@@ -96,11 +135,7 @@ func (t *tx) byKeys(sql string, by []*model.Column, keys []value.Row, results []
 	}
 	var total int64
 	for _, group := range store.ByNulls(withMisfits(keys, codecs)) {
-		if indexed {
-			// Keys in order walk the index from end to end.
-			slices.SortFunc(group, slices.Compare)
-		}
-		for chunk := range slices.Chunk(group, rowsPerStatement(indexed, len(by))) {
+		for _, chunk := range perStatement(group, indexed, by) {
 			s, err := t.conn.prepare(sql + matching(by, chunk))
 			if err != nil {
 				return 0, err
