@@ -115,13 +115,18 @@ func (p *Planner) unused(ctx context.Context, r *model.Reference, keys int) (boo
 	if err != nil || size > int64(keys*p.parts*probeCost*idleScan) {
 		return false, err
 	}
-	p.used[r] = false
+	used := false
 	q := store.Select{Table: r.Table, Columns: r.Columns, Where: p.tx.Dialect().Column(r.Columns[0]) + " IS NOT NULL", Limit: 1}
 	err = p.tx.Select(ctx, q, func(value.Row) error {
-		p.used[r] = true
+		used = true
 		return nil
 	})
-	return !p.used[r], err
+	if err != nil {
+		// The planner outlives a plan that fails while it is made ahead.
+		return false, err
+	}
+	p.used[r] = used
+	return !used, nil
 }
 
 // referring gives each row that refers to one of parents.
