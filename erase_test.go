@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 
 	"eim"
 	"eim/internal/dbtest"
+	"eim/internal/store"
 )
 
 func TestErasureLeavesNothingInASQLiteFile(t *testing.T) {
@@ -23,13 +25,25 @@ func TestErasureLeavesNothingInASQLiteFile(t *testing.T) {
 	if imported.Attention() != 1 || deleted.Rows != 2000 {
 		t.Fatalf("imported %v, deleted %v", imported.Statuses, deleted.Statuses)
 	}
-	_, err := s.Purge(t.Context(), eim.PurgeRequest{All: true, Erase: true})
+	erase := func(wantKept bool) {
+		t.Helper()
+		purged, err := s.Purge(t.Context(), eim.PurgeRequest{All: true, Erase: true})
+		must(t, err)
+		if purged.WALKept != wantKept {
+			t.Errorf("WALKept is %v", purged.WALKept)
+		}
+	}
+	reader, err := s.direct.Begin(t.Context(), store.Snapshot)
 	must(t, err)
-	must(t, s.direct.Close())
-	must(t, s.Close())
-	file, err := os.ReadFile(path)
-	must(t, err)
-	if left := bytes.Count(file, []byte("Lovelace")); left > 0 {
-		t.Errorf("the file still holds the name %d times", left)
+	erase(true)
+	must(t, reader.Rollback(t.Context()))
+	erase(false)
+	// The connections stay open, as a server's do.
+	for _, name := range []string{path, path + "-wal"} {
+		file, err := os.ReadFile(name)
+		must(t, err)
+		if left := bytes.Count(file, []byte("Lovelace")); left > 0 {
+			t.Errorf("%s still holds the name %d times", filepath.Base(name), left)
+		}
 	}
 }

@@ -69,6 +69,9 @@ func printPurged(w io.Writer, p *eim.Purged) {
 	if p.Log != (eim.LogPurge{}) {
 		fmt.Fprintf(w, "Purged %s and %s from the transaction log.\n", plural(p.Log.ChangeSets, "change set"), plural(p.Log.Files, "DX file"))
 	}
+	if p.WALKept {
+		fmt.Fprintln(w, "The database's files still hold erased values, as another connection is in a long transaction. Run this again once that has ended.")
+	}
 	if held := p.Held; held.ChangeSets+held.Files > 0 {
 		fmt.Fprintf(w, "The transaction log still holds values, in %s and %s.\n", plural(held.ChangeSets, "change set"), plural(held.Files, "DX file"))
 		if held.Readers != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"eim/internal/model"
 	"eim/internal/store"
@@ -58,6 +59,26 @@ func blankFreePages(ctx context.Context, tx store.Tx) error {
 		return err
 	}
 	return tx.Delete(ctx, journal.ID[:1], []value.Row{{"0"}}, nil)
+}
+
+// emptyWAL copies a SQLite file's write-ahead log into it and cuts the log to nothing, as both hold
+// old pages until then. It gives up on a reader of those pages, and reports that.
+func emptyWAL(ctx context.Context, db store.DB) (kept bool, err error) {
+	if db.Dialect().Product() != store.SQLite {
+		return false, nil
+	}
+	for deadline := time.Now().Add(store.LongWait); ; time.Sleep(20 * time.Millisecond) {
+		// A large log takes long to copy, and another connection may be at it.
+		copying := false
+		_, err = db.Alone(ctx, store.Query{SQL: "PRAGMA wal_checkpoint(TRUNCATE)"}, func(row value.Row) error {
+			kept = row[0] != "0"
+			copying = kept && row[1] == "-1"
+			return nil
+		})
+		if err != nil || !kept || !copying && time.Now().After(deadline) {
+			return kept, err
+		}
+	}
 }
 
 func eraseRecords(ctx context.Context, tx store.Tx, ids []value.Row) error {

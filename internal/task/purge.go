@@ -39,6 +39,8 @@ type Purged struct {
 	Erased     int   `json:"erased"`
 	StagedRows int64 `json:"staged_rows"`
 	DryRun     bool  `json:"dry_run,omitempty"`
+	// WALKept is set if a reader kept SQLite from overwriting what was erased.
+	WALKept bool `json:"wal_kept,omitempty"`
 	// ErasedTasks lets the queue erase its files too.
 	ErasedTasks []int64 `json:"-"`
 }
@@ -70,6 +72,9 @@ func Purge(ctx context.Context, db store.DB, m *model.Model, o PurgeOptions, wai
 	if err == nil && o.Erase {
 		// Only after the commit are the pages that the purge gave up free.
 		err = store.In(ctx, held, store.Write, func(tx store.Tx) error { return blankFreePages(ctx, tx) })
+		if err == nil {
+			purged.WALKept, err = emptyWAL(ctx, held)
+		}
 	}
 	if err != nil && !errors.Is(err, errDryRun) {
 		return nil, err
