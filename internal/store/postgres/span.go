@@ -31,7 +31,9 @@ func (t *tx) match(ctx context.Context, s *statement, l *layout, by []*column, k
 		return m, nil
 	}
 	between := func(s *statement, keys int) string {
-		bound := func(v value.Value) string { return p.cast(s.add(parameter(value.Text(string(v))), textOID, textFormat)) }
+		bound := func(v value.Value) string {
+			return p.cast(s.add(parameter(value.Text(string(v))), textOID, textFormat))
+		}
 		return fmt.Sprintf("%s BETWEEN %s AND %s", p.name, bound(sorted[0]), bound(sorted[keys-1]))
 	}
 	count := statement{table: s.table, without: []string{"seqscan", "bitmapscan"}}
