@@ -61,7 +61,7 @@ func (t Type) parseNumber(s string, mark DecimalMark) (Value, error) {
 	v := n.spell(s)
 	switch {
 	case t.Kind == KindFloat:
-		return t.nearestFloat(v)
+		return t.float(n, v)
 	case t.Kind == KindInteger:
 		bits := min(cmp.Or(t.Size, 64), 64)
 		if _, err := strconv.ParseInt(string(v), 10, bits); err != nil {
@@ -76,10 +76,11 @@ func (t Type) parseNumber(s string, mark DecimalMark) (Value, error) {
 	return v, nil
 }
 
-func (t Type) nearestFloat(exact Value) (Value, error) {
-	bits := 64
+// float takes a number whose digits all survive: 0.1 does, although no float is exactly that.
+func (t Type) float(n number, exact Value) (Value, error) {
+	bits, safeDigits := 64, 15
 	if t.Size == 32 {
-		bits = 32
+		bits, safeDigits = 32, 6
 	}
 	x, err := strconv.ParseFloat(string(exact), bits)
 	if err != nil || x == 0 && exact != "0" {
@@ -90,7 +91,17 @@ func (t Type) nearestFloat(exact Value) (Value, error) {
 		style = 'e'
 	}
 	var buf [32]byte
-	return reuse(string(exact), strconv.AppendFloat(buf[:0], x, style, -1, bits)), nil
+	shortest := reuse(string(exact), strconv.AppendFloat(buf[:0], x, style, -1, bits))
+	if len(n.whole)+len(n.fraction) <= safeDigits || shortest == exact {
+		return shortest, nil
+	}
+	digits := len(strings.Trim(n.whole+n.fraction, "0"))
+	for _, text := range []string{string(shortest), strconv.FormatFloat(x, 'e', digits-1, 64)} {
+		if kept, _ := scanNumber(text, Point); kept == n {
+			return shortest, nil
+		}
+	}
+	return Null, fmt.Errorf("has more digits than its column keeps, and would become %s", shortest)
 }
 
 // scanNumber reads a number. Without a mark it takes a point, and no thousands separator.

@@ -61,6 +61,12 @@ float        |       | 1E+300                  | 1e+300
 float        |       | 0.10                    | 0.1
 float        |       | 1e400                   | !out of range
 float(32)    |       | 0.100000001490116       | 0.1
+float(32)    |       | 16777217                | !would become 16777216
+float(32)    |       | 16777216                | 16777216
+float(32)    |       | 3.14159265              | !would become 3.1415927
+float(32)    |       | -3.4028235e38           | -3.4028235e+38
+float        |       | 0.10000000000000001     | 0.1
+float        |       | 9007199254740993        | !more digits
 float(32)    |       | 1e-60                   | !out of range
 flag         |       | yes                     | Y
 flag         |       | 0                       | N
