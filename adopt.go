@@ -1,6 +1,7 @@
 package eim
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -52,7 +53,29 @@ func Adopt(ctx context.Context, location string, o Options, r AdoptRequest) (*Ad
 	if _, err := out.Write(report.Source.Text); err != nil {
 		return nil, err
 	}
+	if r.Writer == nil {
+		if report.Saved, err = saveReplaced(r.Output, report.Source.Text); err != nil {
+			return nil, fmt.Errorf("cannot save the model file that is there: %w", err)
+		}
+	}
 	return report, out.Commit()
+}
+
+// saveReplaced copies a file that is about to get another text, as it may hold someone's edits.
+func saveReplaced(path string, text []byte) (saved string, err error) {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return "", nil //nolint:nilerr // There is no file to save.
+	}
+	old, err := os.ReadFile(path)
+	if err != nil || len(old) == 0 || bytes.Equal(old, text) {
+		return "", err
+	}
+	for n := 1; ; n++ {
+		saved = fmt.Sprintf("%s.%d", path, n)
+		if _, err := os.Lstat(saved); err != nil {
+			return saved, os.WriteFile(saved, old, 0o600)
+		}
+	}
 }
 
 func parseKeys(texts []string) (keys []adopt.Key, err error) {

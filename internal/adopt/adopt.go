@@ -43,6 +43,8 @@ type Result struct {
 	Model   *model.Model `json:"-"`
 	Tables  []Table      `json:"tables"`
 	Skipped []Skipped    `json:"skipped"`
+	// Saved names the copy of the model file that this one replaced.
+	Saved string `json:"saved,omitempty"`
 }
 
 // Table is an adopted table.

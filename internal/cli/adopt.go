@@ -63,6 +63,9 @@ func printAdoption(w io.Writer, r *eim.AdoptReport, file string) {
 		file = "FILE"
 	}
 	fmt.Fprintf(w, "Wrote a model of %s.\n", plural(len(r.Tables), "table"))
+	if r.Saved != "" {
+		fmt.Fprintf(w, "The one that was there is now %s; carry over any edits that you made to it.\n", oneLine(r.Saved))
+	}
 	section("Matched by a business key", keyed)
 	section("No business key, so matched by primary key. What is unique in the data", keyless)
 	section("Take note", warnings)
