@@ -38,7 +38,7 @@ log and its DX files, as far as every feed and copy has had them. It says what t
 			purged, err := db.Purge(ctx, r)
 			progress.stop()
 			if err == nil && r.Erase && !r.DryRun {
-				err = queue.Erase(ctx, db, purged.ErasedTasks)
+				err = queue.Erase(ctx, db, purged)
 			}
 			if err != nil {
 				return err

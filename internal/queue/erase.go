@@ -11,10 +11,10 @@ import (
 	"eim/internal/storage"
 )
 
-// Erase removes what the queue keeps of tasks that are over: their requests, the files that
+// Erase removes what the queue keeps of the erased tasks: their requests, the files that
 // they made, and their uploads, unless a task still waits to read one. It creates no queue
 // where there is none.
-func Erase(ctx context.Context, db *eim.DB, tasks []int64) error {
+func Erase(ctx context.Context, db *eim.DB, purged *eim.Purged) error {
 	shared, err := serverdb.Find(ctx, db.Backend().Store, db.Backend().Location)
 	if shared == nil {
 		return err
@@ -30,7 +30,7 @@ func Erase(ctx context.Context, db *eim.DB, tasks []int64) error {
 	for _, e := range append(expired, live...) {
 		entries[e.Task] = e
 	}
-	for _, id := range tasks {
+	for _, id := range purged.ErasedTasks {
 		e := entries[id]
 		if !e.Closed {
 			continue
@@ -46,7 +46,9 @@ func Erase(ctx context.Context, db *eim.DB, tasks []int64) error {
 			return err
 		}
 	}
-	return nil
+	kept, err := shared.Scrub(ctx)
+	purged.WALKept = purged.WALKept || kept
+	return err
 }
 
 // cleanUp removes what has expired.

@@ -61,9 +61,9 @@ func blankFreePages(ctx context.Context, tx store.Tx) error {
 	return tx.Delete(ctx, journal.ID[:1], []value.Row{{"0"}}, nil)
 }
 
-// emptyWAL copies a SQLite file's write-ahead log into it and cuts the log to nothing, as both hold
+// EmptyWAL copies a SQLite file's write-ahead log into it and cuts the log to nothing, as both hold
 // old pages until then. It gives up on a reader of those pages, and reports that.
-func emptyWAL(ctx context.Context, db store.DB) (kept bool, err error) {
+func EmptyWAL(ctx context.Context, db store.DB) (kept bool, err error) {
 	if db.Dialect().Product() != store.SQLite {
 		return false, nil
 	}

@@ -73,7 +73,7 @@ func Purge(ctx context.Context, db store.DB, m *model.Model, o PurgeOptions, wai
 		// Only after the commit are the pages that the purge gave up free.
 		err = store.In(ctx, held, store.Write, func(tx store.Tx) error { return blankFreePages(ctx, tx) })
 		if err == nil {
-			purged.WALKept, err = emptyWAL(ctx, held)
+			purged.WALKept, err = EmptyWAL(ctx, held)
 		}
 	}
 	if err != nil && !errors.Is(err, errDryRun) {

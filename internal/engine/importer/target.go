@@ -72,7 +72,8 @@ func (p *planner) publish(r *record, added, renamed *resolve.Overlay) {
 		}
 		added.Add(t.index, d.now, d.now)
 		if d.old != nil && renamed != nil {
-			renamed.Add(t.index, d.old, d.now)
+			// It outlives the chunk, and so its arena.
+			renamed.Add(t.index, d.old, slices.Clone(d.now))
 		}
 	}
 }
