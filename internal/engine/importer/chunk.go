@@ -91,6 +91,9 @@ func (s *survey) cut(lanes int) [][]*chunk {
 	// One writer looks ahead only within a transaction, and SQLite writes each page once for each.
 	large := max(s.tuning.WholeRows, s.batch.Len()/8)
 	k := cutter{chunkRows: s.chunkRows(), transactionRows: cmp.Or(s.process.CommitRows, large)}
+	if s.batch.Len()-s.added > manyRecords {
+		k.chunkRows = (k.chunkRows + 3) / 4
+	}
 	if lanes > 1 {
 		k.chunkRows = min(k.chunkRows, max(len(changing)/(2*lanes), leastShare))
 		k.transactionRows = cmp.Or(s.process.CommitRows, k.chunkRows)
@@ -123,5 +126,10 @@ func (s *survey) cut(lanes int) [][]*chunk {
 	return k.transactions
 }
 
-// leastShare is the fewest rows that are worth a connection of their own.
-const leastShare = 500
+const (
+	// leastShare is the fewest rows that are worth a connection of their own.
+	leastShare = 500
+	// Beyond manyRecords that exist, the indexes that find them leave little memory for chunks,
+	// which then hold the stored rows too.
+	manyRecords = 600_000
+)
