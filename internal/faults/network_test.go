@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -43,6 +44,7 @@ func TestCutConnections(t *testing.T) {
 		if tr.name == scenarios[0].name {
 			moments = tr.moments(tr.calls, effort(3, 40))
 		}
+		earlier := tr.earlier
 		for _, n := range moments {
 			tr.try(fmt.Sprint("the loss of the locks at call ", n), func() result {
 				var rival sync.WaitGroup
@@ -62,9 +64,14 @@ func TestCutConnections(t *testing.T) {
 				if len(tr.tasks("")) > 1 {
 					// Each was a task of its own, and the later found the work done.
 					r.status = tr.status
+					if strings.Contains(r.output, "is already undone") {
+						// An undo that finds it so is refused, and stays in the history as failed.
+						tr.earlier = slices.Concat(earlier, tr.tasks("WHERE STATE = 'failed'"))
+					}
 				}
 				return r
 			})
+			tr.earlier = earlier
 		}
 		tr.Logf("%d losses of the locks to a rival", len(moments))
 	})
