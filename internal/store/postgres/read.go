@@ -45,9 +45,9 @@ func (t *tx) probe(ctx context.Context, q store.Select, each store.Each) error {
 			return err
 		}
 		conditions := where(append(m.conditions(), filter(q)...))
-		switch {
-		case m.alone() != "" && q.Where == "":
-			s.sql = d.selectFrom(q) + " WHERE " + m.alone() + locking(q)
+		switch alone := m.alone(); {
+		case alone != "" && q.Where == "":
+			s.sql = d.selectFrom(q) + " WHERE " + alone + locking(q)
 		case m.search:
 			s.without = append(s.without, "sort", "incremental_sort")
 			s.sql = fmt.Sprintf("SELECT eim_found.* FROM %s, LATERAL (%s%s ORDER BY %s%s) eim_found",

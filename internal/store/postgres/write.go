@@ -110,8 +110,8 @@ func (t *tx) Delete(ctx context.Context, by []*model.Column, keys []value.Row, e
 			return err
 		}
 		s.sql = "DELETE FROM " + m.table + " USING " + m.list() + where(m.conditions()) + t.db.dialect.returning(table, each)
-		if m.alone() != "" {
-			s.sql = "DELETE FROM " + m.table + " WHERE " + m.alone() + t.db.dialect.returning(table, each)
+		if alone := m.alone(); alone != "" {
+			s.sql = "DELETE FROM " + m.table + " WHERE " + alone + t.db.dialect.returning(table, each)
 		}
 		if err := t.deleteUnlessHidden(ctx, s, l); err != nil {
 			return err

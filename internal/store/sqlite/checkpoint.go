@@ -4,7 +4,6 @@ import (
 	"context"
 	"sync"
 
-	"modernc.org/libc"
 	lib "modernc.org/sqlite/lib"
 
 	"eim/internal/store"
@@ -59,8 +58,4 @@ func (d *db) checkpoint() {
 }
 
 // pagesWritten counts those since the last call.
-func (c *conn) pagesWritten() int {
-	current, highest := c.arena, c.arena+pointerSize
-	lib.Xsqlite3_db_status(c.tls, c.handle, lib.SQLITE_DBSTATUS_CACHE_WRITE, current, highest, 1)
-	return int(libc.AtomicLoadPInt32(current))
-}
+func (c *conn) pagesWritten() int { return c.status(lib.SQLITE_DBSTATUS_CACHE_WRITE, true) }

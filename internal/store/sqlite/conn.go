@@ -179,10 +179,13 @@ func (c *conn) interruptOn(ctx context.Context) (stop func()) {
 func (c *conn) inTransaction() bool { return lib.Xsqlite3_get_autocommit(c.tls, c.handle) == 0 }
 
 // owesForeignKeys reports whether a deferred foreign key is violated now.
-func (c *conn) owesForeignKeys() bool {
+func (c *conn) owesForeignKeys() bool { return c.status(lib.SQLITE_DBSTATUS_DEFERRED_FKS, false) != 0 }
+
+// status reads one of the connection's counters.
+func (c *conn) status(counter int32, reset bool) int {
 	current, highest := c.arena, c.arena+pointerSize
-	lib.Xsqlite3_db_status(c.tls, c.handle, lib.SQLITE_DBSTATUS_DEFERRED_FKS, current, highest, 0)
-	return libc.AtomicLoadPInt32(current) != 0
+	lib.Xsqlite3_db_status(c.tls, c.handle, counter, current, highest, libc.Bool32(reset))
+	return int(libc.AtomicLoadPInt32(current))
 }
 
 // failure turns the result code of the last call into one of the store's errors.
