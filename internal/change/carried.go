@@ -154,9 +154,5 @@ func keyIn(whole value.Row, columns []*model.Column) string {
 
 // with copies a whole row, and gives some columns other values.
 func with(whole value.Row, columns []*model.Column, values value.Row) value.Row {
-	whole = slices.Clone(whole)
-	for i, c := range columns {
-		whole[c.Index] = values[i]
-	}
-	return whole
+	return model.Overlay(slices.Clone(whole), columns, values)
 }
